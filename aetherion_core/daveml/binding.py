@@ -1,0 +1,138 @@
+"""Connects a deck to a simulation's signals by their AIAA S-119 names, converting units."""
+
+import math
+from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from aetherion_core import units
+from aetherion_core.daveml.deck import Deck
+from aetherion_core.daveml.definitions import DeckError, Variable
+from aetherion_core.daveml.graph import Graph, Node
+from aetherion_core.daveml.lowering import lower, upstream
+from aetherion_core.errors import AetherionError
+
+
+class Signal(NamedTuple):
+    name: str
+    units: str  # on the simulation's side
+    aliases: tuple[str, ...] = ()
+    default: float | None = None  # for an output that a deck may leave out
+
+
+class Binding:
+    """`choices` maps a signal's name to a varID, or the varID of an input to a number that holds it."""
+
+    def __init__(self, deck: Deck, choices: Mapping[str, str | float] | None = None) -> None:
+        self.deck = deck
+        self._choices = choices or {}
+
+    def find(self, signal: Signal, among: Iterable[Variable] | None = None) -> Variable | None:
+        candidates = list(self.deck.variables.values() if among is None else among)
+        chosen = self._choices.get(signal.name)
+        if isinstance(chosen, str) and chosen in self.deck:
+            return next((v for v in candidates if v.var_id == chosen), None)
+        spellings = {name.lower() for name in (signal.name, *signal.aliases)}
+        found = [v for v in candidates if spellings & {_plain_name(v), v.var_id.lower()}]
+        found = [v for v in found if v.marked_output or v.marked_input] or found
+        if len(found) > 1:
+            cause = f"{signal.name} matches both {found[0].var_id!r} and {found[1].var_id!r}"
+            raise DeckError(self.deck.path, found[1].line, f"{cause}. Choose with --bind {signal.name}=VARID.")
+        return found[0] if found else None
+
+    def find_input(self, signal: Signal) -> Variable | None:
+        return self.find(signal, (v for v in self.deck.variables.values() if not v.is_computed))
+
+    def missing(self, signal: Signal, among: Iterable[str]) -> DeckError:
+        """The error for a signal that nothing matches, with the variables most likely to be it."""
+        candidates = sorted(
+            (self.deck.variables[var_id] for var_id in among),
+            key=lambda v: (not units.comparable(v.units, signal.units), -_likeness(signal, v)),
+        )[:3]
+        listed = ", ".join(f"{v.var_id!r} ({v.name}, {v.units or 'no unit'})" for v in candidates)
+        cause = f"no variable is named {signal.name}. Likely candidates: {listed or 'none'}."
+        line = candidates[0].line if candidates else 1
+        return DeckError(self.deck.path, line, f"{cause} Map one with --bind {signal.name}=VARID.")
+
+    def connect(
+        self, graph: Graph, offered: Mapping[Signal, Node], wanted: Iterable[Signal], usual: Iterable[Signal] = ()
+    ) -> list[Node]:
+        """Nodes for the wanted signals. `usual` are the offered signals that such a deck mostly takes."""
+        given = {
+            var_id: graph.node(value)
+            for var_id, value in self._choices.items()
+            if not isinstance(value, str) and var_id in self.deck
+        }
+        unbound = []
+        for signal, node in offered.items():
+            if (variable := self.find_input(signal)) is None:
+                unbound.append(signal)
+            elif variable.var_id not in given:
+                given[variable.var_id] = self._converted(node, signal.units, variable.units, variable, signal)
+        sources = {signal: self._source(signal) for signal in wanted}
+        var_ids = [variable.var_id for variable in sources.values() if variable]
+        loose = [v for v in upstream(self.deck.definitions, var_ids) if v.is_input and v.var_id not in given]
+        self._refuse_loose_inputs(loose, unbound, set(usual))
+        nodes = iter(lower(self.deck.definitions, graph, given, var_ids))
+        return [
+            self._converted(next(nodes), variable.units, signal.units, variable, signal)
+            if variable
+            else graph.node(signal.default or 0.0)
+            for signal, variable in sources.items()
+        ]
+
+    def table_range(self, signal: Signal) -> tuple[float, float]:
+        """How far the deck's tables and limits reach on an input, in the signal's units."""
+        variable = self.find_input(signal)
+        if variable is None:
+            return -math.inf, math.inf
+        spans = [
+            (
+                max(a.minimum, -math.inf if a.extrapolates_below else float(points.min())),
+                min(a.maximum, math.inf if a.extrapolates_above else float(points.max())),
+            )
+            for lookup in self.deck.tables.values()
+            for a, points in zip(lookup.arguments, lookup.table.coordinates, strict=True)
+            if a.var_id == variable.var_id
+        ]
+        low = max(variable.minimum, min((span[0] for span in spans), default=-math.inf))
+        high = min(variable.maximum, max((span[1] for span in spans), default=math.inf))
+        return units.convert(low, variable.units, signal.units), units.convert(high, variable.units, signal.units)
+
+    def _source(self, signal: Signal) -> Variable | None:
+        variable = self.find(signal)
+        if variable is None and signal.default is None:
+            raise self.missing(signal, (name for name, v in self.deck.variables.items() if not v.is_input))
+        return variable
+
+    def _refuse_loose_inputs(self, loose: list[Variable], unbound: list[Signal], usual: set[Signal]) -> None:
+        """An input may rest at its initial value, unless it looks like a signal under another name."""
+        for variable in loose:
+            fitting = [signal for signal in unbound if units.comparable(signal.units, variable.units)]
+            likely = [signal for signal in fitting if signal in usual or _likeness(signal, variable) > 0.7]
+            if likely or variable.initial_value is None:
+                ranked = sorted(likely or fitting or unbound, key=lambda s: -_likeness(s, variable))[:3]
+                cause = (
+                    f"input {variable.var_id!r} ({variable.name}) is bound to no signal. Likely candidates: "
+                    f"{', '.join(signal.name for signal in ranked) or 'none'}. Map it with "
+                    f"--bind SIGNAL={variable.var_id}, or hold it with --bind {variable.var_id}=NUMBER."
+                )
+                raise DeckError(self.deck.path, variable.line, cause)
+
+    def _converted(self, node: Node, source: str, target: str, variable: Variable, signal: Signal) -> Node:
+        try:
+            return units.convert(node, source, target)
+        except AetherionError as error:
+            cause = f"{variable.var_id!r} cannot be bound to {signal.name}: {error}"
+            raise DeckError(self.deck.path, variable.line, cause) from None
+
+
+def _plain_name(variable: Variable) -> str:
+    """S-119 lets a name carry its units: angleOfAttack_deg, bodyAngularRate_rad_s_Roll."""
+    return f"{variable.name}_".replace(f"_{variable.units}_", "_", 1).removesuffix("_").lower()
+
+
+def _likeness(signal: Signal, variable: Variable) -> float:
+    wanted = signal.name.lower()
+    names = (variable.name.lower(), variable.var_id.lower())
+    return max(1.0 if wanted in name else SequenceMatcher(None, wanted, name).ratio() for name in names)

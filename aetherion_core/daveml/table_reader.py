@@ -1,0 +1,147 @@
+"""Reads breakpoints, tables and the functions that tie them to variables."""
+
+import math
+
+import numpy as np
+
+from aetherion_core.daveml.definitions import Argument, Lookup, Table
+from aetherion_core.daveml.document import Document, Element, elements, named, tag
+from aetherion_core.errors import suggestion
+
+MAX_DIMENSIONS = 16
+# A triangulation grows steeply with its dimension.
+MAX_UNGRIDDED_POINTS = {1: 100_000, 2: 100_000, 3: 20_000, 4: 3_000, 5: 600, 6: 200}
+
+NOTES = ("description", "provenance", "provenanceRef", "uncertainty", "confidenceBound")
+_INTERPOLATIONS = ("linear", "discrete", "floor", "ceiling", "quadraticSpline", "cubicSpline")
+_DEFINITIONS = ("griddedTableDef", "griddedTable", "ungriddedTableDef", "ungriddedTable")
+_REFERENCES = {"griddedTableRef": "gtID", "ungriddedTableRef": "utID"}
+
+
+class TableReader:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._breakpoints: dict[str, np.ndarray] = {}
+        self._by_id: dict[str, Table] = {}
+        self._by_element: dict[Element, Table] = {}
+        for element in named(document.root, "breakpointDef"):
+            document.allow(element, (*NOTES, "bpVals"))
+            bp_id = document.identifier(element, "bpID")
+            if bp_id in self._breakpoints:
+                raise document.fault(element, f"bpID {bp_id!r} is defined twice")
+            self._breakpoints[bp_id] = self._axis(document.only(element, "bpVals"), bp_id)
+        bodies = [body for f in named(document.root, "function") for body in named(f, "functionDefn")]
+        for parent in (document.root, *bodies):
+            for element in named(parent, *_DEFINITIONS):
+                self._define(element)
+
+    def function(self, element: Element) -> tuple[Element, list[Element], Lookup]:
+        """The elements that name the function's output and inputs, and its lookup."""
+        document = self._document
+        name = element.get("name", "").strip()
+        if inputs := named(element, "independentVarPts"):
+            document.allow(element, (*NOTES, "independentVarPts", "dependentVarPts"))
+            output = document.only(element, "dependentVarPts")
+            axes = [self._axis(points, document.identifier(points, "varID")) for points in inputs]
+            table = self._gridded(name, axes, output)
+        else:
+            document.allow(element, (*NOTES, "independentVarRef", "dependentVarRef", "functionDefn"))
+            inputs, output = named(element, "independentVarRef"), document.only(element, "dependentVarRef")
+            table = self._table_of(document.only(element, "functionDefn"))
+        if len(inputs) != len(table.coordinates):
+            cause = f"function {name!r} has {len(inputs)} inputs for {len(table.coordinates)} table dimensions"
+            raise document.fault(element, cause)
+        arguments = tuple(self._argument(reference) for reference in inputs)
+        for reference, argument in zip(inputs, arguments, strict=True):
+            if table.points is not None and argument.interpolate != "linear":
+                cause = f"interpolate={argument.interpolate!r} is not supported on an ungridded table"
+                raise document.fault(reference, cause)
+        return output, inputs, Lookup(name, table, arguments)
+
+    def _argument(self, element: Element) -> Argument:
+        document = self._document
+        document.allow(element, ())
+        extrapolate = document.choice(element, "extrapolate", ("neither", "min", "max", "both"))
+        return Argument(
+            document.identifier(element, "varID"),
+            *document.limits(element, "min", "max"),
+            interpolate=document.choice(element, "interpolate", _INTERPOLATIONS),
+            extrapolates_below=extrapolate in ("min", "both"),
+            extrapolates_above=extrapolate in ("max", "both"),
+        )
+
+    def _table_of(self, body: Element) -> Table:
+        self._document.allow(body, (*_DEFINITIONS, *_REFERENCES))
+        element = self._document.only(body, *_DEFINITIONS, *_REFERENCES)
+        if element in self._by_element:
+            return self._by_element[element]
+        table_id = self._document.identifier(element, _REFERENCES[tag(element)])
+        if table_id not in self._by_id:
+            raise self._document.fault(element, f"unknown table {table_id!r}.{suggestion(table_id, self._by_id)}")
+        return self._by_id[table_id]
+
+    def _define(self, element: Element) -> None:
+        document = self._document
+        table_id = element.get("gtID", element.get("utID", "")).strip()
+        name = table_id or element.get("name", "").strip()
+        if tag(element).startswith("ungridded"):
+            table = self._ungridded(name, element)
+        else:
+            document.allow(element, (*NOTES, "breakpointRefs", "dataTable"))
+            references = document.only(element, "breakpointRefs")
+            document.allow(references, ("bpRef",))
+            axes = [self._referred_axis(reference) for reference in elements(references)]
+            table = self._gridded(name, axes, document.only(element, "dataTable"))
+        if table_id and self._by_id.setdefault(table_id, table) is not table:
+            raise document.fault(element, f"table {table_id!r} is defined twice")
+        self._by_element[element] = table
+
+    def _referred_axis(self, reference: Element) -> np.ndarray:
+        bp_id = self._document.identifier(reference, "bpID")
+        if bp_id not in self._breakpoints:
+            cause = f"unknown bpID {bp_id!r}.{suggestion(bp_id, self._breakpoints)}"
+            raise self._document.fault(reference, cause)
+        return self._breakpoints[bp_id]
+
+    def _axis(self, element: Element, name: str) -> np.ndarray:
+        points = self._document.numbers(element)
+        if not points.size:
+            raise self._document.fault(element, f"{name!r} has no breakpoints")
+        for at in np.flatnonzero(points[1:] <= points[:-1])[:1]:
+            cause = f"the breakpoints of {name!r} must increase, but {points[at + 1]:g} follows {points[at]:g}"
+            raise self._document.fault(element, cause)
+        return points
+
+    def _gridded(self, name: str, axes: list[np.ndarray], data: Element) -> Table:
+        if not 1 <= len(axes) <= MAX_DIMENSIONS:
+            cause = f"table {name!r} has {len(axes)} dimensions; the limit is 1 to {MAX_DIMENSIONS}"
+            raise self._document.fault(data, cause)
+        values, shape = self._document.numbers(data), [len(axis) for axis in axes]
+        if values.size != math.prod(shape):
+            needed = f"{math.prod(shape)} ({' x '.join(map(str, shape))})"
+            cause = f"table {name!r} has {values.size} values, but its breakpoints need {needed}"
+            raise self._document.fault(data, cause)
+        return Table(name, data.sourceline, values.reshape(shape), breakpoints=tuple(axes))
+
+    def _ungridded(self, name: str, element: Element) -> Table:
+        document = self._document
+        document.allow(element, (*NOTES, "dataPoint"))
+        data_points = named(element, "dataPoint")
+        width = len(document.numbers(data_points[0])) if data_points else 0
+        if len(data_points) > MAX_UNGRIDDED_POINTS.get(width - 1, -1):
+            cause = f"table {name!r} has {len(data_points)} points in {max(width - 1, 0)} dimensions"
+            raise document.fault(element, f"{cause}; the limits, by dimension, are {MAX_UNGRIDDED_POINTS}")
+        value_at: dict[tuple[float, ...], float] = {}
+        for data_point in data_points:
+            row = document.numbers(data_point).tolist()
+            if len(row) != width:
+                raise document.fault(data_point, f"this point has {len(row)} numbers; the first has {width}")
+            if value_at.setdefault(tuple(row[:-1]), row[-1]) != row[-1]:
+                raise document.fault(data_point, f"table {name!r} has two values at {tuple(row[:-1])}")
+        points, values = np.array(list(value_at)), np.array(list(value_at.values()))
+        if width == 2:
+            order = np.argsort(points[:, 0])
+            return Table(name, element.sourceline, values[order], breakpoints=(points[order, 0],))
+        if np.linalg.matrix_rank(points / 2 - points[0] / 2) < width - 1:
+            raise document.fault(element, f"the points of table {name!r} do not span {width - 1} dimensions")
+        return Table(name, element.sourceline, values, points=points)

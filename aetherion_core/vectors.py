@@ -1,0 +1,93 @@
+"""Three-vectors and 3x3 matrices as tuples, which compile to registers."""
+
+import math
+from typing import TypeAlias
+
+from aetherion_core.compiled import Buffer, inlined
+
+Vec3: TypeAlias = tuple[float, float, float]
+Mat3: TypeAlias = tuple[Vec3, Vec3, Vec3]  # rows
+
+ZERO: Vec3 = (0.0, 0.0, 0.0)
+
+
+@inlined
+def load(buffer: Buffer, at: int) -> Vec3:
+    return (buffer[at], buffer[at + 1], buffer[at + 2])
+
+
+@inlined
+def store(buffer: Buffer, at: int, a: Vec3) -> None:
+    buffer[at], buffer[at + 1], buffer[at + 2] = a
+
+
+@inlined
+def add(a: Vec3, b: Vec3) -> Vec3:
+    return (a[0] + b[0], a[1] + b[1], a[2] + b[2])
+
+
+@inlined
+def subtract(a: Vec3, b: Vec3) -> Vec3:
+    return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
+
+
+@inlined
+def scale(factor: float, a: Vec3) -> Vec3:
+    return (factor * a[0], factor * a[1], factor * a[2])
+
+
+@inlined
+def dot(a: Vec3, b: Vec3) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inlined
+def cross(a: Vec3, b: Vec3) -> Vec3:
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+
+
+@inlined
+def norm(a: Vec3) -> float:
+    return math.sqrt(dot(a, a))
+
+
+@inlined
+def times(m: Mat3, a: Vec3) -> Vec3:
+    return (dot(m[0], a), dot(m[1], a), dot(m[2], a))
+
+
+@inlined
+def transpose_times(m: Mat3, a: Vec3) -> Vec3:
+    return add(add(scale(a[0], m[0]), scale(a[1], m[1])), scale(a[2], m[2]))
+
+
+@inlined
+def transpose(m: Mat3) -> Mat3:
+    return ((m[0][0], m[1][0], m[2][0]), (m[0][1], m[1][1], m[2][1]), (m[0][2], m[1][2], m[2][2]))
+
+
+@inlined
+def product(a: Mat3, b: Mat3) -> Mat3:
+    return (transpose_times(b, a[0]), transpose_times(b, a[1]), transpose_times(b, a[2]))
+
+
+@inlined
+def matrix_sum(a: Mat3, b: Mat3) -> Mat3:
+    return (add(a[0], b[0]), add(a[1], b[1]), add(a[2], b[2]))
+
+
+@inlined
+def matrix_scale(factor: float, m: Mat3) -> Mat3:
+    return (scale(factor, m[0]), scale(factor, m[1]), scale(factor, m[2]))
+
+
+@inlined
+def solve(m: Mat3, b: Vec3) -> Vec3:
+    """The x of m x = b, by Cramer's rule."""
+    cofactors = (cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]))
+    return transpose_times(matrix_scale(1.0 / dot(m[0], cofactors[0]), cofactors), b)
+
+
+@inlined
+def clamp(value: float, lowest: float, highest: float) -> float:
+    return min(max(value, lowest), highest)
