@@ -1,7 +1,7 @@
 """Marks for the functions that the build turns into machine code.
 
 A marked function stays plain Python, so it can be called, debugged and tested as it is. It may not
-allocate or raise: vectors are tuples, and storage is a NumPy record.
+allocate or raise: vectors are tuples, and storage is a NumPy record. Numba cannot type `if x := f():`.
 """
 
 from collections.abc import Callable

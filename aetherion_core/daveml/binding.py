@@ -37,7 +37,9 @@ class Binding:
         found = [v for v in found if v.marked_output or v.marked_input] or found
         if len(found) > 1:
             cause = f"{signal.name} matches both {found[0].var_id!r} and {found[1].var_id!r}"
-            raise DeckError(self.deck.path, found[1].line, f"{cause}. Choose with --bind {signal.name}=VARID.")
+            raise DeckError(
+                self.deck.path, found[1].line, f"{cause}. Choose with --bind {signal.name}=VARID."
+            )
         return found[0] if found else None
 
     def find_input(self, signal: Signal) -> Variable | None:
@@ -55,7 +57,11 @@ class Binding:
         return DeckError(self.deck.path, line, f"{cause} Map one with --bind {signal.name}=VARID.")
 
     def connect(
-        self, graph: Graph, offered: Mapping[Signal, Node], wanted: Iterable[Signal], usual: Iterable[Signal] = ()
+        self,
+        graph: Graph,
+        offered: Mapping[Signal, Node],
+        wanted: Iterable[Signal],
+        usual: Iterable[Signal] = (),
     ) -> list[Node]:
         """Nodes for the wanted signals. `usual` are the offered signals that such a deck mostly takes."""
         given = {
@@ -97,7 +103,9 @@ class Binding:
         ]
         low = max(variable.minimum, min((span[0] for span in spans), default=-math.inf))
         high = min(variable.maximum, max((span[1] for span in spans), default=math.inf))
-        return units.convert(low, variable.units, signal.units), units.convert(high, variable.units, signal.units)
+        return units.convert(low, variable.units, signal.units), units.convert(
+            high, variable.units, signal.units
+        )
 
     def _source(self, signal: Signal) -> Variable | None:
         variable = self.find(signal)
@@ -120,6 +128,8 @@ class Binding:
                 raise DeckError(self.deck.path, variable.line, cause)
 
     def _converted(self, node: Node, source: str, target: str, variable: Variable, signal: Signal) -> Node:
+        if node.constant == 0.0 and units.parse(variable.units):  # NASA's rocket gives zero moments in N
+            return node
         try:
             return units.convert(node, source, target)
         except AetherionError as error:

@@ -45,7 +45,9 @@ class Deck:
         used = {var_id for variable in self.variables.values() for var_id in variable.uses}
         self.inputs = tuple(name for name, v in self.variables.items() if v.is_input)
         self.outputs = tuple(
-            name for name, v in self.variables.items() if v.marked_output or (v.is_computed and name not in used)
+            name
+            for name, v in self.variables.items()
+            if v.marked_output or (v.is_computed and name not in used)
         )
         self.tables: dict[str, Lookup] = {name: v.lookup for name, v in self.variables.items() if v.lookup}
         self._overrides: dict[str, Any] = {}
@@ -56,7 +58,9 @@ class Deck:
 
     def variable(self, var_id: str) -> Variable:
         if var_id not in self.variables:
-            raise AetherionError(f"{self.path} has no variable {var_id!r}.{suggestion(var_id, self.variables)}")
+            raise AetherionError(
+                f"{self.path} has no variable {var_id!r}.{suggestion(var_id, self.variables)}"
+            )
         return self.variables[var_id]
 
     def set_input(self, var_id: str, value: Any) -> None:
@@ -117,9 +121,13 @@ class Deck:
     def _require_free(self, var_id: str) -> None:
         variable = self.variable(var_id)
         if variable.is_computed:
-            raise DeckError(self.path, variable.line, f"{var_id!r} is computed by the deck, so it cannot be set")
+            raise DeckError(
+                self.path, variable.line, f"{var_id!r} is computed by the deck, so it cannot be set"
+            )
 
-    def _generate(self, given: tuple[str, ...], wanted: tuple[str, ...], wrt: tuple[str, ...] | None) -> Program:
+    def _generate(
+        self, given: tuple[str, ...], wanted: tuple[str, ...], wrt: tuple[str, ...] | None
+    ) -> Program:
         for var_id in (*given, *(wrt or ())):
             self._require_free(var_id)
         graph = Graph()

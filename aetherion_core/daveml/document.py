@@ -41,13 +41,18 @@ def prose(parent: Element) -> str:
     return " ".join(word for d in named(parent, "description") for word in "".join(d.itertext()).split())
 
 
+def read_limited(path: Path) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise DeckError(path, 1, f"the file is over the limit of {MAX_FILE_BYTES // 2**20} MiB")
+    return content
+
+
 class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise DeckError(path, 1, f"the file is over the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        content = read_limited(path)
         if content.count(b"<") > MAX_TAGS:
             raise DeckError(path, 1, f"the file is over the limit of {MAX_TAGS:,} XML tags")
         if b"\n" not in content:  # the parser counts only line feeds
@@ -94,7 +99,9 @@ class Document:
         if not name:
             raise self.fault(element, f"<{tag(element)}> has no {attribute}")
         if len(name) > MAX_IDENTIFIER_LENGTH or not name.isprintable():
-            raise self.fault(element, f"{attribute} must be at most {MAX_IDENTIFIER_LENGTH} printable characters")
+            raise self.fault(
+                element, f"{attribute} must be at most {MAX_IDENTIFIER_LENGTH} printable characters"
+            )
         return name
 
     def choice(self, element: Element, attribute: str, choices: tuple[str, ...]) -> str:

@@ -16,7 +16,9 @@ class Node:
 
     __slots__ = ("constant", "graph", "number", "operands", "primitive")
 
-    def __init__(self, graph: Graph, primitive: str, operands: tuple[Node, ...], constant: Any = None) -> None:
+    def __init__(
+        self, graph: Graph, primitive: str, operands: tuple[Node, ...], constant: Any = None
+    ) -> None:
         self.graph, self.primitive, self.operands, self.constant = graph, primitive, operands, constant
         self.number = len(graph.nodes)
         graph.nodes.append(self)

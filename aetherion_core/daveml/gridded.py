@@ -59,7 +59,9 @@ def _fit(table: Table, arguments: tuple[Argument, ...]) -> tuple[np.ndarray, lis
             for i, extrapolates in ((0, argument.extrapolates_below), (-2, argument.extrapolates_above))
         ]
         degree = 2 if argument.interpolate == "quadraticSpline" else 3
-        spline = make_interp_spline(points, y, degree, bc_type=ends if degree == 3 else None, check_finite=False)
+        spline = make_interp_spline(
+            points, y, degree, bc_type=ends if degree == 3 else None, check_finite=False
+        )
         values, knots[axis] = np.moveaxis(spline.c, 0, axis), (spline.t, degree)
     return values, knots
 
@@ -105,5 +107,7 @@ def _spline_stencil(knots: np.ndarray, degree: int, x: Node, extrapolates: bool)
     weights = [at.apply("cubic", distance) for at in places]
     if extrapolates:  # along the tangent at the end
         beyond = x - inside
-        weights = [w + beyond * at.apply("cubic_slope", distance) for w, at in zip(weights, places, strict=True)]
+        weights = [
+            w + beyond * at.apply("cubic_slope", distance) for w, at in zip(weights, places, strict=True)
+        ]
     return _Stencil(first, tuple(weights))

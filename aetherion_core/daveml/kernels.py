@@ -62,7 +62,9 @@ def weighted_sum(axes: int) -> Callable[..., float]:
         return _take
     inner = weighted_sum(axes - 1)
 
-    def over_first_axis(data: Buffer, at: int, stride: int, weights: tuple[float, ...], *others: Any) -> float:
+    def over_first_axis(
+        data: Buffer, at: int, stride: int, weights: tuple[float, ...], *others: Any
+    ) -> float:
         total = -0.0  # adding to minus zero changes nothing, so it compiles to nothing
         for weight in weights:
             total = total + weight * inner(data, at, *others)
@@ -121,7 +123,10 @@ SCALAR_KERNELS: dict[str, Any] = {
     "np": np,
     "inf": math.inf,
     "nan": math.nan,
-    **{kernel.__name__: kernel for kernel in (select, gcd, interval, cubic, cubic_slope, farthest_facet, simplex)},
+    **{
+        kernel.__name__: kernel
+        for kernel in (select, gcd, interval, cubic, cubic_slope, farthest_facet, simplex)
+    },
 }
 
 
@@ -129,7 +134,9 @@ def array_kernels(triangulations: dict[int, Any]) -> dict[str, Any]:
     def intervals(data: np.ndarray, start: int, count: int, x: np.ndarray) -> np.ndarray:
         return np.searchsorted(data[start + 1 : start + count], x, side="right")
 
-    def farthest_facets(data: np.ndarray, start: int, count: int, point: tuple[np.ndarray, ...]) -> np.ndarray:
+    def farthest_facets(
+        data: np.ndarray, start: int, count: int, point: tuple[np.ndarray, ...]
+    ) -> np.ndarray:
         facets = data[start : start + count * len(point)].reshape(count, -1)
         return np.argmax(np.stack(np.broadcast_arrays(*point), axis=-1) @ facets.T, axis=-1)
 

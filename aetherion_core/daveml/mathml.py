@@ -44,7 +44,9 @@ class MathReader:
     def _content(self, wrapper: Element, depth: int) -> Expression:
         parts = self._parts(wrapper)
         if len(parts) != 1:
-            raise self._document.fault(wrapper, f"<{tag(wrapper)}> needs one expression, and has {len(parts)}")
+            raise self._document.fault(
+                wrapper, f"<{tag(wrapper)}> needs one expression, and has {len(parts)}"
+            )
         return self._expression(parts[0], depth + 1)
 
     def _expression(self, element: Element, depth: int) -> Expression:
@@ -52,7 +54,9 @@ class MathReader:
         if depth > MAX_NESTING:
             raise self._document.fault(element, f"MathML nesting is over the limit of {MAX_NESTING} levels")
         if self._elements_read > MAX_ELEMENTS:
-            raise self._document.fault(element, f"the deck is over the limit of {MAX_ELEMENTS:,} MathML terms")
+            raise self._document.fault(
+                element, f"the deck is over the limit of {MAX_ELEMENTS:,} MathML terms"
+            )
         name = tag(element)
         if name == "ci":
             var_id = self._document.text(element)

@@ -43,7 +43,9 @@ class AeroModel:
         flow = [signals.AIRSPEED._replace(units="ft_s")]
         flow += [angle._replace(units="deg") for angle in (signals.ALPHA, signals.BETA)]
         graph = Graph()
-        offered = {s: graph.input() for s in (*flow, *signals.BODY_RATES, *signals.CONTROLS[:3], signals.MACH)}
+        offered = {
+            s: graph.input() for s in (*flow, *signals.BODY_RATES, *signals.CONTROLS[:3], signals.MACH)
+        }
         alpha, beta = (offered[angle] * units.DEGREE_RAD for angle in flow[1:])
         directions = [angle.apply(name) for angle in (alpha, beta) for name in ("cos", "sin")]
         self._program = Program(graph, body_coefficients(binding, graph, offered, directions))
@@ -127,7 +129,9 @@ class Controls(NamedTuple):
 class ControlModel:
     def __init__(self, path: DeckPath) -> None:
         self.deck = Deck(path)
-        self._var_ids = [name if name in self.deck else name.partition("_")[0] for name in ControlInputs._fields]
+        self._var_ids = [
+            name if name in self.deck else name.partition("_")[0] for name in ControlInputs._fields
+        ]
 
     def evaluate(self, inputs: ControlInputs) -> Controls:
         pairs = zip(self._var_ids, inputs, strict=True)

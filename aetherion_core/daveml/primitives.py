@@ -99,7 +99,9 @@ PRIMITIVES: dict[str, Primitive] = {
         "cubic(data, {all})", lambda y, d: d[1] * y.graph.apply("cubic_slope", *y.operands), foldable=False
     ),
     "cubic_slope": Primitive("cubic_slope(data, {all})", foldable=False),
-    "tuple": Primitive("({all},)", lambda y, d: y.graph.apply("tuple", *(s or 0.0 for s in d)), foldable=False),
+    "tuple": Primitive(
+        "({all},)", lambda y, d: y.graph.apply("tuple", *(s or 0.0 for s in d)), foldable=False
+    ),
     "weighted_sum": Primitive("weighted_sum_{axes}(data, {all})", _weighted_sum_rule, foldable=False),
     "farthest_facet": Primitive("farthest_facet(data, {all})", foldable=False),
     "simplex": Primitive("simplex(data, {all})", foldable=False),

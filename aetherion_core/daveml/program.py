@@ -55,7 +55,9 @@ class Program:
     def _with_arguments(self, read: str, kernels: dict[str, Any]) -> Any:
         names = [f"x{position}" for position in range(len(self._graph.inputs))]
         results = "".join(f"{_name(node)}, " for node in self._outputs)
-        return self._define(", ".join(names), [read.format(x) for x in names], [f"return ({results})"], kernels)
+        return self._define(
+            ", ".join(names), [read.format(x) for x in names], [f"return ({results})"], kernels
+        )
 
     @cached_property
     def on_numbers(self) -> Callable[..., tuple[float, ...]]:
@@ -69,8 +71,12 @@ class Program:
 
     def in_place(self, input_slots: list[int], output_slots: list[int]) -> Callable[[Any], None]:
         """A function that reads its inputs from one buffer and writes its outputs there."""
-        writes = [f"words[{slot}] = {_name(node)}" for slot, node in zip(output_slots, self._outputs, strict=True)]
-        return compiled(self._define("words", [f"words[{slot}]" for slot in input_slots], writes, SCALAR_KERNELS))
+        writes = [
+            f"words[{slot}] = {_name(node)}" for slot, node in zip(output_slots, self._outputs, strict=True)
+        ]
+        return compiled(
+            self._define("words", [f"words[{slot}]" for slot in input_slots], writes, SCALAR_KERNELS)
+        )
 
     def __call__(self, *inputs: Any) -> list[Any]:
         """Evaluate on numbers, or on arrays that broadcast together."""

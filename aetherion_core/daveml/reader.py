@@ -43,10 +43,14 @@ def _variables(document: Document) -> dict[str, Variable]:
     math_reader = MathReader(document)
     variables: dict[str, Variable] = {}
     for element in definitions:
-        document.allow(element, (*NOTES, *_INPUT_MARKS, "calculation", "isOutput", "isStateDeriv", "isStdAIAA"))
+        document.allow(
+            element, (*NOTES, *_INPUT_MARKS, "calculation", "isOutput", "isStateDeriv", "isStdAIAA")
+        )
         var_id = document.identifier(element, "varID")
         if var_id in variables:
-            raise document.fault(element, f"varID {var_id!r} is also defined on line {variables[var_id].line}")
+            raise document.fault(
+                element, f"varID {var_id!r} is also defined on line {variables[var_id].line}"
+            )
         variable = variables[var_id] = Variable(
             var_id,
             element.get("name", var_id).strip(),
@@ -71,9 +75,13 @@ def _attach_functions(document: Document, variables: dict[str, Variable]) -> Non
         if var_id not in variables:
             raise document.fault(output, _unknown(var_id, variables))
         if variables[var_id].is_computed:
-            raise document.fault(output, f"{var_id!r} is already computed by a calculation or another function")
+            raise document.fault(
+                output, f"{var_id!r} is already computed by a calculation or another function"
+            )
         variables[var_id].lookup = lookup
-        variables[var_id].uses = {a.var_id: e.sourceline for a, e in zip(lookup.arguments, inputs, strict=True)}
+        variables[var_id].uses = {
+            a.var_id: e.sourceline for a, e in zip(lookup.arguments, inputs, strict=True)
+        }
 
 
 def _evaluation_order(path: Path, variables: dict[str, Variable]) -> tuple[str, ...]:

@@ -49,7 +49,9 @@ class TableReader:
             inputs, output = named(element, "independentVarRef"), document.only(element, "dependentVarRef")
             table = self._table_of(document.only(element, "functionDefn"))
         if len(inputs) != len(table.coordinates):
-            cause = f"function {name!r} has {len(inputs)} inputs for {len(table.coordinates)} table dimensions"
+            cause = (
+                f"function {name!r} has {len(inputs)} inputs for {len(table.coordinates)} table dimensions"
+            )
             raise document.fault(element, cause)
         arguments = tuple(self._argument(reference) for reference in inputs)
         for reference, argument in zip(inputs, arguments, strict=True):
@@ -77,7 +79,9 @@ class TableReader:
             return self._by_element[element]
         table_id = self._document.identifier(element, _REFERENCES[tag(element)])
         if table_id not in self._by_id:
-            raise self._document.fault(element, f"unknown table {table_id!r}.{suggestion(table_id, self._by_id)}")
+            raise self._document.fault(
+                element, f"unknown table {table_id!r}.{suggestion(table_id, self._by_id)}"
+            )
         return self._by_id[table_id]
 
     def _define(self, element: Element) -> None:
@@ -108,7 +112,9 @@ class TableReader:
         if not points.size:
             raise self._document.fault(element, f"{name!r} has no breakpoints")
         for at in np.flatnonzero(points[1:] <= points[:-1])[:1]:
-            cause = f"the breakpoints of {name!r} must increase, but {points[at + 1]:g} follows {points[at]:g}"
+            cause = (
+                f"the breakpoints of {name!r} must increase, but {points[at + 1]:g} follows {points[at]:g}"
+            )
             raise self._document.fault(element, cause)
         return points
 

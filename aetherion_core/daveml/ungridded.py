@@ -78,7 +78,9 @@ def _triangulate(graph: Graph, table: Table) -> _Mesh:
 
     tree = _box_tree(points[triangulation.simplices], barycentric)
     graph.triangulations[graph.keep(tree)] = triangulation
-    return _Mesh(centre.tolist(), graph.keep(facets), len(facets), graph.keep(tree), len(tree), graph.keep(planes))
+    return _Mesh(
+        centre.tolist(), graph.keep(facets), len(facets), graph.keep(tree), len(tree), graph.keep(planes)
+    )
 
 
 def _box_tree(corners: np.ndarray, barycentric: np.ndarray) -> np.ndarray:

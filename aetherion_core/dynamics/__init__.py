@@ -1,0 +1,1 @@
+"""Rigid-body motion and its integration."""

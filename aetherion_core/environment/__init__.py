@@ -1,0 +1,1 @@
+"""The Earth, its atmosphere and its turbulence."""

@@ -1,0 +1,101 @@
+"""The WGS-84 ellipsoid and J2 gravitation, in Earth-centred, Earth-fixed (ECEF) axes."""
+
+import math
+
+from aetherion_core.compiled import compiled, inlined
+from aetherion_core.vectors import Mat3, Vec3, dot
+
+RADIUS_M = 6378137.0
+FLATTENING = 1.0 / 298.257223563
+ECCENTRICITY_SQUARED = FLATTENING * (2.0 - FLATTENING)
+GM_M3_S2 = 3.986004418e14
+J2 = 1.08262982e-3
+ROTATION_RAD_S = 7.292115e-5
+
+
+@inlined
+def gravitation(position_m: Vec3) -> Vec3:
+    """Mass attraction alone, with no centrifugal part."""
+    x, y, z = position_m
+    inverse_radius = 1.0 / math.sqrt(dot(position_m, position_m))
+    inverse_square = inverse_radius * inverse_radius
+    central = -GM_M3_S2 * inverse_square * inverse_radius
+    oblate = 1.5 * J2 * RADIUS_M**2 * inverse_square
+    equatorial = central * (1.0 + oblate * (1.0 - 5.0 * z * z * inverse_square))
+    return (equatorial * x, equatorial * y, (equatorial + 2.0 * central * oblate) * z)
+
+
+@inlined
+def _normal_z(z_m: float, radius_ratio: float) -> float:
+    """The z of the vertical (x, y, z) through a point, where `radius_ratio` is N / (N + altitude)."""
+    return z_m / (1.0 - ECCENTRICITY_SQUARED * radius_ratio)
+
+
+@inlined
+def altitude(position_m: Vec3) -> float:
+    """Geodetic altitude, within 0.1 mm up to 1000 km.
+
+    The height over the tangent plane is stationary in the vertical's direction, so an estimate of that
+    direction needs no iteration.
+    """
+    x, y, z = position_m
+    inverse_radius = 1.0 / math.sqrt(dot(position_m, position_m))
+    polar_share = z * z * inverse_radius * inverse_radius
+    normal_z = _normal_z(z, RADIUS_M * (1.0 - FLATTENING * polar_share) * inverse_radius)
+    across = x * x + y * y
+    surface = RADIUS_M * math.sqrt(across + (1.0 - ECCENTRICITY_SQUARED) * normal_z * normal_z)
+    return (across + z * normal_z - surface) / math.sqrt(across + normal_z * normal_z)
+
+
+@inlined
+def curvature_radii(sin_latitude: float) -> tuple[float, float]:
+    """The ellipsoid's radii along the meridian (M) and across it (N)."""
+    shrink = 1.0 - ECCENTRICITY_SQUARED * sin_latitude * sin_latitude
+    across_m = RADIUS_M / math.sqrt(shrink)
+    return across_m * (1.0 - ECCENTRICITY_SQUARED) / shrink, across_m
+
+
+@inlined
+def _ned_axes(sin_lat: float, cos_lat: float, sin_lon: float, cos_lon: float) -> Mat3:
+    return (
+        (-sin_lat * cos_lon, -sin_lat * sin_lon, cos_lat),
+        (-sin_lon, cos_lon, 0.0),
+        (-cos_lat * cos_lon, -cos_lat * sin_lon, -sin_lat),
+    )
+
+
+@inlined
+def local_axes(position_m: Vec3, altitude_m: float) -> Mat3:
+    """North, east and down at a position, as rows."""
+    x, y, z = position_m
+    across_m = math.sqrt(x * x + y * y)
+    normal_z = _normal_z(z, RADIUS_M / (RADIUS_M + altitude_m))
+    length_m = math.sqrt(across_m * across_m + normal_z * normal_z)
+    radius_m = curvature_radii(normal_z / length_m)[1]
+    normal_z = _normal_z(z, radius_m / (radius_m + altitude_m))
+    length_m = math.sqrt(across_m * across_m + normal_z * normal_z)
+    sin_lon, cos_lon = (y / across_m, x / across_m) if across_m > 0.0 else (0.0, 1.0)
+    return _ned_axes(normal_z / length_m, across_m / length_m, sin_lon, cos_lon)
+
+
+@inlined
+def latitude_longitude(axes: Mat3) -> tuple[float, float]:
+    return math.atan2(-axes[2][2], axes[0][2]), math.atan2(-axes[1][0], axes[1][1])
+
+
+@compiled
+def place(latitude_rad: float, longitude_rad: float, altitude_m: float) -> tuple[Vec3, Mat3]:
+    """The position of geodetic coordinates, and the local axes there."""
+    sin_lat, cos_lat = math.sin(latitude_rad), math.cos(latitude_rad)
+    sin_lon, cos_lon = math.sin(longitude_rad), math.cos(longitude_rad)
+    radius_m = curvature_radii(sin_lat)[1]
+    across_m = (radius_m + altitude_m) * cos_lat
+    z_m = (radius_m * (1.0 - ECCENTRICITY_SQUARED) + altitude_m) * sin_lat
+    return (across_m * cos_lon, across_m * sin_lon, z_m), _ned_axes(sin_lat, cos_lat, sin_lon, cos_lon)
+
+
+@inlined
+def geodetic_turn_rates(axes: Mat3, altitude_m: float, velocity_ned_m_s: Vec3) -> tuple[float, float]:
+    """How fast the vertical tilts towards north and towards east. Both are finite at the poles."""
+    meridian_m, across_m = curvature_radii(-axes[2][2])
+    return velocity_ned_m_s[0] / (meridian_m + altitude_m), velocity_ned_m_s[1] / (across_m + altitude_m)

@@ -1,0 +1,68 @@
+"""The `__init__` of the private package in a pythonfmu archive, whose name is unique to the build.
+
+Under it lie copies of aetherion_core.slave, fmus, pythonfmu and the user's modules. Their imports of one
+another stay within this package, so the host's copies and other builds are never touched. The sources
+are read at once, because the master may delete the folder while the process lives on.
+"""
+
+import builtins
+import ctypes
+import sys
+from functools import cache
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+_FOLDER = Path(__file__).parent
+_SOURCES = {
+    ".".join([__name__, *path.relative_to(_FOLDER).with_suffix("").parts]): (path, path.read_bytes())
+    for path in _FOLDER.rglob("*.py")
+}
+_SHIPPED = {name[len(__name__) :].split(".")[1] for name in _SOURCES}
+
+
+def _import(
+    name: str, scope: Any = None, local_scope: Any = None, fromlist: Any = (), level: int = 0
+) -> ModuleType:
+    top = name.partition(".")[0]
+    if level or top not in _SHIPPED:
+        return builtins.__import__(name, scope, local_scope, fromlist, level)
+    module = builtins.__import__(f"{__name__}.{name}", scope, local_scope, fromlist, 0)
+    return module if fromlist else getattr(module, top)
+
+
+class _Importer:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        is_package = any(source.startswith(f"{name}.") for source in _SOURCES)
+        if name in _SOURCES or is_package:
+            return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
+        return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if found := _SOURCES.get(module.__name__) or _SOURCES.get(f"{module.__name__}.__init__"):
+            vars(module).update(
+                __file__=str(found[0]), __builtins__={**vars(builtins), "__import__": _import}
+            )
+            exec(compile(found[1], found[0], "exec"), vars(module))
+
+
+sys.meta_path.insert(0, _Importer())
+
+
+@cache
+def _guarded_class(module: str, class_name: str, library_name: str, library_guid: str) -> type:
+    guarded = import_module(f"{__name__}.aetherion_core.slave.guard").guarded
+    return guarded(getattr(import_module(f"{__name__}.{module}"), class_name), library_name, library_guid)
+
+
+def slave_class(entry_globals: dict[str, Any], *identity: str) -> type:
+    """Called by the entry module, which pythonfmu runs again for every instance."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(entry_globals))  # its binary releases them once too often
+    if sys.path and Path(sys.path[0], __name__).is_dir():
+        del sys.path[0]  # and puts the resources folder here each time
+    return _guarded_class(*identity)

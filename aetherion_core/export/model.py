@@ -1,0 +1,85 @@
+"""A blueprint with its decks, and the compiled libraries that the cache keeps for them."""
+
+import json
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+
+from aetherion_core.daveml.document import read_limited
+from aetherion_core.errors import AetherionError
+from aetherion_core.export import platforms, toolchain
+from aetherion_core.export.assembly import Assembly
+from aetherion_core.export.platforms import Platform
+from aetherion_core.files import cache_folder, write_whole
+from aetherion_core.slave.binding import Library
+from aetherion_core.slave.ports import Blueprint, Port
+
+# A wheel carries the decks inside the package; a checkout has them beside it.
+_CORE = toolchain.CORE_FOLDER
+BUILT_IN_DECKS = _CORE / "resources" if (_CORE / "resources").is_dir() else _CORE.parent / "resources"
+
+
+def guid_of(digest: str) -> str:
+    return f"{{{uuid.UUID(digest)}}}"
+
+
+def require_identifier(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
+        raise AetherionError(
+            f"{name!r} cannot name an FMU: use letters, digits and _, and start with a letter."
+        )
+
+
+class Model:
+    def __init__(self, blueprint: Blueprint, deck_folder: Path | None = None) -> None:
+        require_identifier(blueprint.name)
+        self.blueprint, self.name = blueprint, blueprint.name
+        self.deck_paths = {
+            role: (deck_folder or BUILT_IN_DECKS) / name for role, name in blueprint.decks.items()
+        }
+        self.decks: dict[str, bytes] = {}  # by their names under resources/
+        for role, path in self.deck_paths.items():
+            if not path.is_file():
+                raise AetherionError(f"{self.name} needs the deck {path}, which is not there.")
+            content = read_limited(path)
+            self.decks[
+                path.name if self.decks.get(path.name, content) == content else f"{role}_{path.name}"
+            ] = content
+        portable = replace(blueprint, decks={role: path.name for role, path in self.deck_paths.items()})
+        self.key = toolchain.digest([toolchain.identity(), repr(portable), *self.decks.values()])
+        self.guid = guid_of(self.key)
+        self.folder = cache_folder("models") / f"{self.name}-{self.key}"
+
+    def missing(self, wanted: Sequence[Platform]) -> list[Platform]:
+        return [platform for platform in wanted if not self.library_path(platform).exists()]
+
+    def library_path(self, platform: Platform) -> Path:
+        return toolchain.library_path(self.folder, platform)
+
+    @cached_property
+    def _assembly(self) -> Assembly:
+        return Assembly(self.blueprint, self.deck_paths, self.decks, self.key)
+
+    @cached_property
+    def ports(self) -> tuple[Port, ...]:
+        """With the start values and dependencies that come from the decks. A bad deck is refused here."""
+        path = self.folder / "ports.json"
+        if not path.exists():
+            write_whole(path, json.dumps([asdict(port) for port in self._assembly.vehicle.ports]).encode())
+        return tuple(
+            Port(**{**row, "depends_on": tuple(row["depends_on"])}) for row in json.loads(path.read_bytes())
+        )
+
+    def compile(self, wanted: Sequence[Platform]) -> None:
+        if missing := self.missing(wanted):
+            header = self._assembly.header(self.guid).encode()
+            c_files = {"model.h": header, "fmi2.c": Path(__file__).with_name("fmi2.c").read_bytes()}
+            toolchain.make_libraries(self.folder, self._assembly.job, missing, c_files)
+
+    def load(self) -> Library:
+        """The host's library, compiled first if the cache does not have it."""
+        self.compile([platforms.host()])
+        return Library(self.library_path(platforms.host()), self.guid)

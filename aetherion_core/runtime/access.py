@@ -1,0 +1,90 @@
+"""Reading and writing ports. A call that is refused changes nothing."""
+
+import math
+
+import numpy as np
+
+from aetherion_core.compiled import Buffer, Record, compiled, inlined
+from aetherion_core.runtime import calls, faults, layout
+from aetherion_core.runtime.faults import OK, fail
+from aetherion_core.runtime.lifecycle import OUTPUTS_FRESH, STALE, STATES_FRESH, Refresh
+
+_GET_REAL, _SET_REAL = calls.NUMBERS["fmi2GetReal"], calls.NUMBERS["fmi2SetReal"]  # the other types follow
+
+
+@inlined
+def check_reference(ports: np.ndarray, model: Record, call: int, kind: int, reference: int) -> int:
+    if reference >= len(ports):
+        return fail(model, faults.UNKNOWN_REFERENCE, call, reference)
+    return OK if ports[reference].type == kind else fail(model, faults.WRONG_TYPE, call, reference)
+
+
+@inlined
+def get(
+    refresh: Refresh,
+    ports: np.ndarray,
+    model: Record,
+    call: int,
+    references: Buffer,
+    count: int,
+    values: Buffer,
+) -> int:
+    for i in range(count):
+        reference = references[i]
+        fault = check_reference(ports, model, call, call - _GET_REAL, reference)
+        if fault:
+            return fault
+        port = ports[reference]
+        wanted = (
+            STALE
+            if port.role < layout.OUTPUT
+            else OUTPUTS_FRESH
+            if port.role == layout.OUTPUT
+            else STATES_FRESH
+        )
+        if model.freshness < wanted:
+            if model.clock.mode == calls.INSTANTIATED:
+                return fail(model, faults.NOT_YET_COMPUTED, reference)
+            fault = refresh(model, wanted)
+            if fault:
+                return fault
+        if not math.isfinite(model.words[port.slot]):
+            return fail(model, faults.NO_FINITE_RESULT, reference, model.clock.time_s)
+        values[i] = model.words[port.slot]
+    return OK
+
+
+@inlined
+def check_value(port: Record, model: Record, reference: int, value: float) -> int:
+    if not math.isfinite(value):
+        return fail(model, faults.NOT_FINITE, reference, value)
+    if not port.minimum <= value <= port.maximum:
+        return fail(model, faults.OUT_OF_RANGE, reference, value, port.minimum, port.maximum)
+    return fail(model, faults.NOT_WHOLE, reference, value) if port.whole and value != np.floor(value) else OK
+
+
+@compiled
+def put(ports: np.ndarray, model: Record, call: int, references: Buffer, count: int, values: Buffer) -> int:
+    for i in range(count):
+        reference, value = references[i], values[i]
+        fault = check_reference(ports, model, call, call - _SET_REAL, reference)
+        if fault:
+            return fault
+        port = ports[reference]
+        if port.role >= layout.OUTPUT:
+            return fail(model, faults.READ_ONLY, reference)
+        fault = check_value(port, model, reference, value)
+        if fault:
+            return fault
+        if (
+            port.role == layout.FIXED
+            and model.clock.mode == calls.STEPPING
+            and value != model.words[port.slot]
+        ):
+            return fail(model, faults.FIXED, reference, value)
+    for i in range(count):
+        slot = ports[references[i]].slot
+        if model.words[slot] != values[i]:
+            model.words[slot] = values[i]
+            model.freshness = STALE
+    return OK

@@ -1,0 +1,149 @@
+"""The serialised form of a state: 64-bit little-endian words, as docs/checkpoints.md describes."""
+
+import hashlib
+import math
+from typing import Any
+
+import numpy as np
+
+from aetherion_core.compiled import Buffer, Record, compiled, inlined
+from aetherion_core.environment.noise import scramble
+from aetherion_core.runtime import calls, faults, layout
+from aetherion_core.runtime.access import check_value
+from aetherion_core.runtime.faults import OK, fail
+
+FORMAT_VERSION = 1
+MAGIC = np.frombuffer(b"AETHRION", "<u8")[0]
+_MAGIC, _VERSION, _LENGTH, _MODEL, _DECKS, _BUILD, _HEADER_WORDS = range(7)
+_WORK_NAME = np.frombuffer(b"work\0\0\0\0", "<u8")[0]
+
+# Where a field's two counts and its values stand in this build's checkpoints, and its place in the record.
+_FIELD_ROW = np.dtype([(name, "i8") for name in ("position", "values_position", "slot", "count")])
+
+
+def as_words(content: bytes) -> np.ndarray:
+    return np.frombuffer(content + bytes(-len(content) % 8), "<u8")
+
+
+def tag(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
+
+
+def describe(record: layout.Layout, model: str, decks: str, build: str) -> tuple[np.ndarray, np.ndarray]:
+    """A checkpoint with its values and checksum left blank, and the table of its fields."""
+    named = {
+        name: words
+        for name, words in record.slots.items()
+        if record.saved.start <= words.start < record.work.start
+    }
+    template, rows = [int(MAGIC), FORMAT_VERSION, 0, tag(model), tag(decks), tag(build)], []
+    for name, words in {**named, "work": record.work}.items():
+        name_words = as_words(name.encode()).tolist()
+        rows.append((len(template), len(template) + 2 + len(name_words), words.start, len(words)))
+        template += [len(name_words), len(words), *name_words, *[0] * len(words)]
+    template.append(0)
+    template[_LENGTH] = len(template)
+    return np.array(template, np.uint64), np.array(rows, _FIELD_ROW).view(np.recarray)
+
+
+@inlined
+def _term(word: Any, position: Any) -> Any:
+    return scramble(word, position + np.uint64(1))
+
+
+@compiled
+def checksum(words: Buffer, count: int) -> Any:
+    """Any change within one word changes it."""
+    total = np.uint64(0)
+    for position in range(count):
+        total = np.add(total, _term(words[position], np.uint64(position)))
+    return total
+
+
+def checksum_of(content: bytes) -> int:
+    words = as_words(content)
+    return int(_term(words, np.arange(len(words), dtype=np.uint64)).sum())
+
+
+@compiled
+def write(template: np.ndarray, fields: np.ndarray, saved: Record, words: Buffer) -> None:
+    for position in range(len(template)):
+        words[position] = template[position]
+    for field in fields:
+        for i in range(field.count):
+            words[field.values_position + i] = saved.bits[field.slot + i]
+    words[len(template) - 1] = checksum(words, len(template) - 1)
+
+
+@inlined
+def _check_envelope(template: np.ndarray, model: Record, words: Buffer, size_bytes: int) -> int:
+    if size_bytes >= 8 and words[_MAGIC] != MAGIC:
+        return fail(model, faults.CHECKPOINT_FOREIGN)
+    if size_bytes < 8 * (_HEADER_WORDS + 1) or words[_LENGTH] > np.uint64(size_bytes >> 3):
+        return fail(model, faults.CHECKPOINT_SHORT, size_bytes)
+    if words[_VERSION] != template[_VERSION]:
+        return fail(model, faults.CHECKPOINT_FORMAT, words[_VERSION], FORMAT_VERSION)
+    length = np.int64(words[_LENGTH])
+    if length <= _HEADER_WORDS or words[length - 1] != checksum(words, length - 1):
+        return fail(model, faults.CHECKPOINT_DAMAGED)
+    if words[_MODEL] != template[_MODEL]:
+        return fail(model, faults.CHECKPOINT_MODEL)
+    if words[_DECKS] != template[_DECKS]:
+        return fail(model, faults.CHECKPOINT_DECKS)
+    return fail(model, faults.CHECKPOINT_LONG, size_bytes - 8 * length) if size_bytes > 8 * length else OK
+
+
+@inlined
+def _find(template: np.ndarray, fields: np.ndarray, words: Buffer, position: int, first_guess: int) -> int:
+    """The row whose counts and name stand at `position`, or -1."""
+    for attempt in range(len(fields)):
+        row = (first_guess + attempt) % len(fields)
+        here, end = fields[row].position, fields[row].values_position
+        while here < end and template[here] == words[position + here - fields[row].position]:
+            here += 1
+        if here == end:
+            return row
+    return -1
+
+
+@inlined
+def _is_plausible(ports: np.ndarray, fields: np.ndarray, saved: Record) -> bool:
+    mode = saved.clock.mode
+    plausible = calls.INSTANTIATED <= mode <= calls.TERMINATED and mode == np.floor(mode)
+    if mode >= calls.STEPPING:  # before that, initialisation will overwrite the state
+        for slot in range(fields[0].slot, fields[len(fields) - 1].slot):
+            plausible = plausible and math.isfinite(saved.words[slot])
+    for port in ports:
+        if port.role < layout.OUTPUT and check_value(port, saved, 0, saved.words[port.slot]):
+            return False
+    return plausible
+
+
+@compiled
+def read(
+    template: np.ndarray,
+    fields: np.ndarray,
+    ports: np.ndarray,
+    model: Record,
+    words: Buffer,
+    size_bytes: int,
+    saved: Record,
+) -> int:
+    """Fill `saved`, which holds the defaults, from a checkpoint. Faults are noted in `model`."""
+    fault = _check_envelope(template, model, words, size_bytes)
+    if fault:
+        return fault
+    position, end, row = _HEADER_WORDS, np.int64(words[_LENGTH]) - 1, -1
+    while position < end:
+        name_length, count = np.int64(words[position]), np.int64(words[position + 1])
+        if not (0 < name_length < end and 0 <= count <= end - position - 2 - name_length):
+            return fail(model, faults.CHECKPOINT_DAMAGED)
+        is_work = name_length == 1 and words[position + 2] == _WORK_NAME
+        if not is_work or words[_BUILD] == template[_BUILD]:
+            row = _find(template, fields, words, position, row + 1)
+            if row < 0:
+                return fail(model, faults.CHECKPOINT_FIELD)
+            for i in range(count):
+                saved.bits[fields[row].slot + i] = words[position + 2 + name_length + i]
+        position += 2 + name_length + count
+    return OK if _is_plausible(ports, fields, saved) else fail(model, faults.CHECKPOINT_DAMAGED)

@@ -1,0 +1,159 @@
+"""A standalone FMU's library, called through ctypes."""
+
+import ctypes
+import sys
+import weakref
+from array import array
+from collections.abc import Sequence
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
+from pathlib import Path
+from typing import Any
+
+from aetherion_core.errors import AetherionError
+
+SUFFIXES = {"linux64": ".so", "win64": ".dll", "darwin64": ".dylib"}
+HOST_FOLDER = {"win32": "win64", "darwin": "darwin64"}.get(sys.platform, "linux64")
+
+_CO_SIMULATION = 1
+_Logger = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int, c_char_p, c_char_p)
+_VALUE_TYPES = {"Real": c_double, "Integer": c_int, "Boolean": c_int}
+_ARGUMENTS: dict[str, list[Any]] = {
+    **{f"{verb}{kind}": [c_void_p, c_size_t, c_void_p] for verb in ("Get", "Set") for kind in _VALUE_TYPES},
+    "SetupExperiment": [c_int, c_double, c_double, c_int, c_double],
+    "EnterInitializationMode": [],
+    "ExitInitializationMode": [],
+    "DoStep": [c_double, c_double, c_int],
+    "Terminate": [],
+    "FreeInstance": [],
+    "GetFMUstate": [c_void_p],
+    "SetFMUstate": [c_void_p],
+    "FreeFMUstate": [c_void_p],
+    "SerializedFMUstateSize": [c_void_p, c_void_p],
+    "SerializeFMUstate": [c_void_p, c_void_p, c_size_t],
+    "DeSerializeFMUstate": [c_char_p, c_size_t, c_void_p],
+    "GetDirectionalDerivative": [c_void_p, c_size_t, c_void_p, c_size_t, c_void_p, c_void_p],
+}
+
+
+class FmuError(AetherionError):
+    """An FMU refused a call, or failed in one."""
+
+
+class _Callbacks(ctypes.Structure):
+    _fields_ = (("logger", _Logger), ("unused", c_void_p * 4))
+
+
+class Library:
+    def __init__(self, path: Path, guid: str) -> None:
+        self.guid = guid
+        library = ctypes.CDLL(str(path))
+        self.functions = {name: library[f"fmi2{name}"] for name in (*_ARGUMENTS, "Instantiate")}
+        for name, arguments in _ARGUMENTS.items():
+            self.functions[name].argtypes = [c_void_p, *arguments]
+        self.functions["Instantiate"].argtypes = [
+            c_char_p,
+            c_int,
+            c_char_p,
+            c_char_p,
+            POINTER(_Callbacks),
+            c_int,
+            c_int,
+        ]
+        self.functions["Instantiate"].restype = c_void_p
+
+
+class Instance:
+    """One instance. Any status but fmi2OK raises FmuError with the FMU's own message."""
+
+    def __init__(self, library: Library, resources: Path | None = None) -> None:
+        self.functions = library.functions
+        messages: list[bytes] = []
+        self._messages = messages
+        self._callbacks = _Callbacks(_Logger(lambda *arguments: messages.append(arguments[-1])))
+        uri = resources.resolve().as_uri().encode() if resources else None
+        guid = library.guid.encode()
+        self.handle = self.functions["Instantiate"](
+            b"model", _CO_SIMULATION, guid, uri, self._callbacks, 0, 0
+        )
+        if not self.handle:
+            raise self.error()
+        weakref.finalize(self, self.functions["FreeInstance"], self.handle).atexit = False
+        self._set_real, self._get_real, self._do_step = (
+            self.functions[n] for n in ("SetReal", "GetReal", "DoStep")
+        )
+        self._buffers: dict[tuple[int, ...], tuple[Any, ...]] = {}
+
+    def error(self) -> FmuError:
+        """The error for what the FMU has logged since the last one."""
+        text = b" ".join(self._messages).decode(errors="replace").replace("%%", "%").replace("##", "#")
+        self._messages.clear()
+        return FmuError(text)
+
+    def call(self, name: str, *arguments: Any) -> None:
+        if self.functions[name](self.handle, *arguments):
+            raise self.error()
+
+    def set_up(self, start_s: float, stop_s: float | None = None) -> None:
+        self.call("SetupExperiment", 0, 0.0, start_s, stop_s is not None, stop_s or 0.0)
+
+    def step(self, time_s: float, step_s: float) -> None:
+        if self._do_step(self.handle, time_s, step_s, 1):
+            raise self.error()
+
+    def _prepare(self, references: tuple[int, ...]) -> tuple[Any, ...]:
+        """Masters ask for the same few lists at every step, so their C arrays are kept."""
+        if len(self._buffers) > 1000:
+            self._buffers.clear()
+        packed, values = (c_uint * len(references))(*references), array("d", bytes(8 * len(references)))
+        self._buffers[references] = (packed, len(references), values.buffer_info()[0], values)
+        return self._buffers[references]
+
+    def get_reals(self, references: Sequence[int]) -> list[float]:
+        key = tuple(references)
+        packed, count, address, values = self._buffers.get(key) or self._prepare(key)
+        if self._get_real(self.handle, packed, count, address):
+            raise self.error()
+        return values.tolist()
+
+    def set_reals(self, references: Sequence[int], new_values: Sequence[float]) -> None:
+        key = tuple(references)
+        packed, count, _, _ = self._buffers.get(key) or self._prepare(key)
+        values = array("d", new_values)
+        if self._set_real(self.handle, packed, min(count, len(values)), values.buffer_info()[0]):
+            raise self.error()
+
+    def get(self, kind: str, references: Sequence[int]) -> list[Any]:
+        values = (_VALUE_TYPES[kind] * len(references))()
+        self.call(f"Get{kind}", (c_uint * len(references))(*references), len(references), values)
+        return list(map(bool, values)) if kind == "Boolean" else list(values)
+
+    def set(self, kind: str, references: Sequence[int], values: Sequence[Any]) -> None:
+        packed = (_VALUE_TYPES[kind] * len(references))(*(values if kind == "Real" else map(int, values)))
+        self.call(f"Set{kind}", (c_uint * len(references))(*references), len(references), packed)
+
+    def partial_derivatives(self, unknowns: Sequence[int], known: int) -> list[float]:
+        count = len(unknowns)
+        result, packed = (c_double * count)(), (c_uint * count)(*unknowns)
+        self.call(
+            "GetDirectionalDerivative", packed, count, byref(c_uint(known)), 1, byref(c_double(1.0)), result
+        )
+        return list(result)
+
+    def checkpoint(self) -> bytes:
+        state, size = c_void_p(), c_size_t()
+        self.call("GetFMUstate", byref(state))
+        try:
+            self.call("SerializedFMUstateSize", state, byref(size))
+            content = ctypes.create_string_buffer(size.value)
+            self.call("SerializeFMUstate", state, content, size)
+        finally:
+            self.call("FreeFMUstate", byref(state))
+        return content.raw
+
+    def restore(self, checkpoint: bytes) -> None:
+        state = c_void_p()
+        self.call("DeSerializeFMUstate", checkpoint, len(checkpoint), byref(state))
+        try:
+            self.call("SetFMUstate", state)
+        finally:
+            self.call("FreeFMUstate", byref(state))
