@@ -17,6 +17,11 @@ def load(buffer: Buffer, at: int) -> Vec3:
 
 
 @inlined
+def load_matrix(buffer: Buffer, at: int) -> Mat3:
+    return (load(buffer, at), load(buffer, at + 3), load(buffer, at + 6))
+
+
+@inlined
 def store(buffer: Buffer, at: int, a: Vec3) -> None:
     buffer[at], buffer[at + 1], buffer[at + 2] = a
 
@@ -86,6 +91,14 @@ def solve(m: Mat3, b: Vec3) -> Vec3:
     """The x of m x = b, by Cramer's rule."""
     cofactors = (cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]))
     return transpose_times(matrix_scale(1.0 / dot(m[0], cofactors[0]), cofactors), b)
+
+
+@inlined
+def angle(y: float, x: float) -> float:
+    """atan2, by the C library's atan, which is twice as fast. Zeros of either sign give zero."""
+    if x == 0.0:
+        return math.copysign(0.5 * math.pi, y) if y != 0.0 else 0.0
+    return math.atan(y / x) + (0.0 if x > 0.0 else math.pi if y >= 0.0 else -math.pi)
 
 
 @inlined

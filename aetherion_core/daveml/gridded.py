@@ -83,6 +83,11 @@ def _stencil(points: np.ndarray, knots: Any, argument: Argument, x: Node) -> _St
     )
     if knots:
         return _spline_stencil(*knots, x, argument.extrapolates_below or argument.extrapolates_above)
+    per_unit = (len(points) - 1) / (points[-1] - points[0])
+    if np.array_equal((points - points[0]) * per_unit, np.arange(len(points))):  # evenly spaced: no search
+        position, last = (x - points[0]) * per_unit, len(points) - 2.0
+        first = position.apply("lt", last).select(position, last).limited(0.0, math.inf).apply("whole")
+        return _Stencil(first, (1.0 - (position - first), position - first))
     start = x.graph.keep(points)
     first = x.graph.apply("interval", start, len(points) - 1, x)
     below, above = (first + start).apply("take"), (first + (start + 1)).apply("take")

@@ -51,7 +51,7 @@ def cubic_slope(data: Buffer, at: int, x: float) -> float:
 
 
 @inlined
-def _take(data: Buffer, at: int) -> float:
+def take(data: Buffer, at: int) -> float:
     return data[at]
 
 
@@ -59,7 +59,7 @@ def _take(data: Buffer, at: int) -> float:
 def weighted_sum(axes: int) -> Callable[..., float]:
     """The sum over a block of a table, given each axis's stride and weights, outermost first."""
     if axes == 0:
-        return _take
+        return take
     inner = weighted_sum(axes - 1)
 
     def over_first_axis(
@@ -125,7 +125,7 @@ SCALAR_KERNELS: dict[str, Any] = {
     "nan": math.nan,
     **{
         kernel.__name__: kernel
-        for kernel in (select, gcd, interval, cubic, cubic_slope, farthest_facet, simplex)
+        for kernel in (select, take, gcd, interval, cubic, cubic_slope, farthest_facet, simplex)
     },
 }
 

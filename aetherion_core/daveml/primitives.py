@@ -93,7 +93,7 @@ PRIMITIVES: dict[str, Primitive] = {
     **_function("arctan2", lambda _, y, x: x / (x * x + y * y), lambda _, y, x: -y / (x * x + y * y)),
     # Table lookups; kernels.py has their meaning.
     "whole": Primitive("np.int64({0})"),
-    "take": Primitive("data[{0}]", foldable=False),
+    "take": Primitive("take(data, {0})", foldable=False),
     "interval": Primitive("interval(data, {all})", foldable=False),
     "cubic": Primitive(
         "cubic(data, {all})", lambda y, d: d[1] * y.graph.apply("cubic_slope", *y.operands), foldable=False

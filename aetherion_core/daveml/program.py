@@ -15,7 +15,6 @@ from aetherion_core.daveml.kernels import SCALAR_KERNELS, array_kernels, weighte
 from aetherion_core.daveml.primitives import source_of
 
 _BLOCK_SIZE = 8192  # keeps the intermediate arrays in the processor's cache
-_MOST_INLINED_NODES = 1000
 
 
 def _name(node: Node) -> str:
@@ -62,8 +61,7 @@ class Program:
     @cached_property
     def on_numbers(self) -> Callable[..., tuple[float, ...]]:
         # NumPy's doubles divide by zero as machine code does; Python's raise.
-        function = self._with_arguments("np.float64({})", SCALAR_KERNELS)
-        return inlined(function) if len(self._steps) <= _MOST_INLINED_NODES else compiled(function)
+        return inlined(self._with_arguments("np.float64({})", SCALAR_KERNELS))
 
     @cached_property
     def _on_arrays(self) -> Callable[..., tuple[Any, ...]]:

@@ -13,36 +13,34 @@ import numpy as np
 from aetherion_core.compiled import Buffer, Record, compiled, doubles, inlined
 from aetherion_core.dynamics import rigid_body, rotations
 from aetherion_core.dynamics.rigid_body import LoadModel, Motion
-from aetherion_core.vectors import Vec3, add, cross, dot, load, scale, store, subtract, times
+from aetherion_core.vectors import Mat3, Vec3, add, cross, dot, load, load_matrix, scale, store, subtract, times
 
 _ROOT_6 = math.sqrt(6.0)
 NODES = np.array([(4.0 - _ROOT_6) / 10.0, (4.0 + _ROOT_6) / 10.0, 1.0])
-TABLEAU = np.array([
-    [(88.0 - 7.0 * _ROOT_6) / 360.0, (296.0 - 169.0 * _ROOT_6) / 1800.0, (-2.0 + 3.0 * _ROOT_6) / 225.0],
-    [(296.0 + 169.0 * _ROOT_6) / 1800.0, (88.0 + 7.0 * _ROOT_6) / 360.0, (-2.0 - 3.0 * _ROOT_6) / 225.0],
-    [(16.0 - _ROOT_6) / 36.0, (16.0 + _ROOT_6) / 36.0, 1.0 / 9.0],
-])  # fmt: skip
+TABLEAU = (
+    ((88.0 - 7.0 * _ROOT_6) / 360.0, (296.0 - 169.0 * _ROOT_6) / 1800.0, (-2.0 + 3.0 * _ROOT_6) / 225.0),
+    ((296.0 + 169.0 * _ROOT_6) / 1800.0, (88.0 + 7.0 * _ROOT_6) / 360.0, (-2.0 - 3.0 * _ROOT_6) / 225.0),
+    ((16.0 - _ROOT_6) / 36.0, (16.0 + _ROOT_6) / 36.0, 1.0 / 9.0),
+)
 # The embedded third-order estimate (IV.8.18), less its factor of the real eigenvalue.
 _ERROR_WEIGHTS = ((-13.0 - 7.0 * _ROOT_6) / 3.0, (-13.0 + 7.0 * _ROOT_6) / 3.0, -1.0 / 3.0)
 
 
-def _eigensystem() -> list[np.ndarray]:
-    """Eigenvalues, and right and left vectors as rows: conjugate, real, complex.
+def _eigensystem() -> tuple[float, complex, Mat3, Mat3]:
+    """The tableau's real and complex eigenvalue, and the real basis that splits it into them, with its inverse.
 
     They only steer Newton's iteration. Rounding them makes builds agree, whichever LAPACK is installed.
     """
     values, vectors = np.linalg.eig(TABLEAU)
-    order = np.argsort(values.imag)
-    right = vectors[:, order] / vectors[2, order]
-    return [part.round(10) + 0.0 for part in (values[order], right.T, np.linalg.inv(right))]
+    _, real, pair = np.argsort(values.imag)
+    vectors = vectors / vectors[2]
+    basis = np.column_stack([vectors[:, real].real, vectors[:, pair].real, -vectors[:, pair].imag])
+    right, left = ((m.round(12) + 0.0).ravel().tolist() for m in (basis, np.linalg.inv(basis)))
+    values = values.round(12)
+    return float(values[real].real), complex(values[pair]), load_matrix(right, 0), load_matrix(left, 0)
 
 
-_VALUES, _RIGHT, _LEFT = _eigensystem()
-_REAL_VALUE, _PAIR_VALUE = float(_VALUES[1].real), complex(_VALUES[2])
-_REAL_RIGHT, _PAIR_RIGHT = _RIGHT[1].real.copy(), 2.0 * _RIGHT[2]
-_REAL_LEFT, _PAIR_LEFT_RE, _PAIR_LEFT_IM = (
-    tuple(row.tolist()) for row in (_LEFT[1].real, _LEFT[2].real, _LEFT[2].imag)
-)
+_REAL_VALUE, _PAIR_VALUE, _RIGHT, _LEFT = _eigensystem()
 
 VELOCITY, RATES, TURN, POSITION = 0, 3, 6, 9
 COUPLED, SIZE = 6, 12
@@ -54,12 +52,11 @@ _LEAST_CONTRACTION = 1e-4
 
 WORK_FIELDS = [
     *doubles("factored_s", "contraction", "previous_s", previous_slope=SIZE, increments=(ROWS, SIZE)),
-    *doubles(jacobian=(COUPLED, COUPLED), real_inverse=(COUPLED, COUPLED)),
-    ("pair_inverse", "c16", (COUPLED, COUPLED)),
+    *doubles(jacobian=(COUPLED, COUPLED), inverses=(COUPLED, 3, COUPLED)),  # by columns, for the vector unit
 ]
 SCRATCH_FIELDS = [
-    *doubles(slopes=(ROWS, SIZE), change=(3, SIZE), real_part=COUPLED),
-    ("pair_part", "c16", COUPLED),
+    *doubles(slopes=(ROWS, SIZE), change=(3, SIZE), parts=(3, COUPLED), real_inverse=(COUPLED, COUPLED)),
+    ("pair_inverse", "c16", (COUPLED, COUPLED)),
 ]
 
 
@@ -122,9 +119,14 @@ def _invert_shifted(inverse: Buffer, jacobian: Buffer, shift: complex) -> None:
 
 
 @compiled
-def _factorise(work: Record, step_s: float) -> None:
-    _invert_shifted(work.real_inverse, work.jacobian, step_s * _REAL_VALUE)
-    _invert_shifted(work.pair_inverse, work.jacobian, step_s * _PAIR_VALUE)
+def _factorise(work: Record, scratch: Record, step_s: float) -> None:
+    _invert_shifted(scratch.real_inverse, work.jacobian, step_s * _REAL_VALUE)
+    _invert_shifted(scratch.pair_inverse, work.jacobian, step_s * _PAIR_VALUE)
+    for j in range(COUPLED):
+        for i in range(COUPLED):
+            pair = scratch.pair_inverse[i, j]
+            work.inverses[j, 0, i] = scratch.real_inverse[i, j]
+            work.inverses[j, 1, i], work.inverses[j, 2, i] = pair.real, pair.imag
     work.factored_s = step_s
 
 
@@ -136,8 +138,7 @@ def _across_stages(stages: Buffer, i: int) -> Vec3:
 @inlined
 def _quadrature(stages: Buffer, i: int, step_s: float) -> Vec3:
     """The integral of component i up to each stage."""
-    rows = (load(TABLEAU[0], 0), load(TABLEAU[1], 0), load(TABLEAU[2], 0))
-    return scale(step_s, times(rows, _across_stages(stages, i)))
+    return scale(step_s, times(TABLEAU, _across_stages(stages, i)))
 
 
 @inlined
@@ -150,17 +151,18 @@ def _correct(model: Record, step_s: float) -> None:
     """Turn the residuals in `change` into Newton's correction, and add that to the increments."""
     work, scratch = model.work.collocation, model.scratch.collocation
     change = scratch.change
+    parts = scratch.parts  # along the real eigenvector, then the real and imaginary part along the complex one
     for i in range(COUPLED):
-        residuals = _across_stages(change, i)
-        scratch.real_part[i] = dot(_REAL_LEFT, residuals)
-        scratch.pair_part[i] = complex(dot(_PAIR_LEFT_RE, residuals), dot(_PAIR_LEFT_IM, residuals))
+        parts[0, i] = parts[1, i] = parts[2, i] = 0.0
+    for j in range(COUPLED):
+        real, pair_re, pair_im = times(_LEFT, _across_stages(change, j))
+        for i in range(COUPLED):
+            inverse, inverse_re, inverse_im = work.inverses[j, 0, i], work.inverses[j, 1, i], work.inverses[j, 2, i]
+            parts[0, i] += inverse * real
+            parts[1, i] += inverse_re * pair_re - inverse_im * pair_im
+            parts[2, i] += inverse_re * pair_im + inverse_im * pair_re
     for i in range(COUPLED):
-        real, pair = 0.0, 0.0j
-        for j in range(COUPLED):
-            real += work.real_inverse[i, j] * scratch.real_part[j]
-            pair += work.pair_inverse[i, j] * scratch.pair_part[j]
-        for stage in range(3):
-            change[stage, i] = _REAL_RIGHT[stage] * real + (_PAIR_RIGHT[stage] * pair).real
+        change[0, i], change[1, i], change[2, i] = times(_RIGHT, _across_stages(parts, i))
 
     for axis in range(3):
         _add_across_stages(change, TURN + axis, _quadrature(change, RATES + axis, step_s))
@@ -214,7 +216,7 @@ def solve(load_model: LoadModel, model: Record, elapsed_s: float, step_s: float,
     """Find the stages by simplified Newton. Returns the iterations taken, or 0 if they do not converge."""
     work, scratch = model.work.collocation, model.scratch.collocation
     if abs(step_s - work.factored_s) > _SAME_STEP * step_s:
-        _factorise(work, step_s)
+        _factorise(work, scratch, step_s)
         work.contraction = 0.5
     _predict(model, step_s)
     # Trust in the last measured rate fades, so that a second iteration checks it from time to time.
@@ -248,12 +250,10 @@ def error_squared(model: Record, step_s: float) -> float:
             step_s * scratch.slopes[START, i] + dot(_ERROR_WEIGHTS, _across_stages(work.increments, i))
         )
     for i in range(COUPLED):
-        scratch.real_part[i] = error[i]
-    for i in range(COUPLED):
-        filtered = 0.0
-        for j in range(COUPLED):
-            filtered += work.real_inverse[i, j] * scratch.real_part[j]
-        error[i] = filtered
+        scratch.parts[0, i], error[i] = error[i], 0.0
+    for j in range(COUPLED):
+        for i in range(COUPLED):
+            error[i] += work.inverses[j, 0, i] * scratch.parts[0, j]
     return _size_squared(model, error)
 
 

@@ -12,6 +12,7 @@ from aetherion_core.vectors import (
     Mat3,
     Vec3,
     add,
+    angle,
     cross,
     load,
     norm,
@@ -119,8 +120,7 @@ def air_data(model: Record, motion: Motion) -> AirData:
     rates = subtract(subtract(motion.rates_rad_s, earth_rates(motion)), load(model.airflow.gust_rad_s, 0))
     u, v, w = velocity
     speed = norm(velocity)
-    # Forward flight takes the faster function; at rest, signed zeros must not read as flying backwards.
-    alpha_rad = math.atan(w / u) if u > 0.0 else math.atan2(w, u + 0.0)
+    alpha_rad = angle(w, u)
     beta_rad = math.asin(v / speed) if speed > 1e-100 else 0.0
     air = atmosphere.air_at(model.atmosphere, altitude_m)
     mach, dynamic_pressure_Pa = speed / air.sound_speed_m_s, air.density_kg_m3 * (0.5 * speed * speed)

@@ -4,7 +4,7 @@ import math
 from typing import TypeAlias
 
 from aetherion_core.compiled import compiled, inlined
-from aetherion_core.vectors import Mat3, Vec3, add, cross, dot, scale
+from aetherion_core.vectors import Mat3, Vec3, add, angle, cross, dot, scale
 
 Quaternion: TypeAlias = tuple[float, float, float, float]
 
@@ -78,10 +78,10 @@ def from_euler(roll_rad: float, pitch_rad: float, yaw_rad: float) -> Mat3:
 def to_euler(m: Mat3) -> Vec3:
     """Roll, pitch and yaw. Straight up or down, where they are one turn, yaw takes all of it."""
     level = math.sqrt(m[0][0] * m[0][0] + m[1][0] * m[1][0])
-    pitch_rad = math.atan2(-m[2][0], level)
+    pitch_rad = angle(-m[2][0], level)
     if level < 1e-10:
-        return (0.0, pitch_rad, math.atan2(-m[0][1], m[1][1]))
-    return (math.atan2(m[2][1], m[2][2]), pitch_rad, math.atan2(m[1][0], m[0][0]))
+        return (0.0, pitch_rad, angle(-m[0][1], m[1][1]))
+    return (angle(m[2][1], m[2][2]), pitch_rad, angle(m[1][0], m[0][0]))
 
 
 @compiled

@@ -14,6 +14,7 @@ from aetherion_core.vectors import (
     Vec3,
     add,
     load,
+    load_matrix,
     matrix_scale,
     matrix_sum,
     product,
@@ -35,11 +36,6 @@ _DISTANCE_TOLERANCE = 1e-3
 @inlined
 def is_on(turbulence: Record) -> bool:
     return turbulence.sigma_u_mps + turbulence.sigma_v_mps + turbulence.sigma_w_mps > 0.0
-
-
-@inlined
-def _matrix(buffer: Buffer, at: int) -> Mat3:
-    return (load(buffer, at), load(buffer, at + 3), load(buffer, at + 6))
 
 
 @inlined
@@ -90,7 +86,7 @@ def _discretise_chain(result: Buffer, lengths: float, lag_lengths: float) -> Non
 def _step_chain(state: Buffer, discretised: Buffer, noise: Vec3) -> tuple[float, float]:
     """The gust, and how far it is ahead of its lagged copy."""
     store(
-        state, 0, add(times(_matrix(discretised, 0), load(state, 0)), times(_matrix(discretised, 9), noise))
+        state, 0, add(times(load_matrix(discretised, 0), load(state, 0)), times(load_matrix(discretised, 9), noise))
     )
     gust = _ROOT_3 * state[0] + (1.0 - _ROOT_3) * state[1]
     return gust, gust - state[2]

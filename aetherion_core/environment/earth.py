@@ -3,7 +3,7 @@
 import math
 
 from aetherion_core.compiled import compiled, inlined
-from aetherion_core.vectors import Mat3, Vec3, dot
+from aetherion_core.vectors import Mat3, Vec3, angle, dot
 
 RADIUS_M = 6378137.0
 FLATTENING = 1.0 / 298.257223563
@@ -80,7 +80,7 @@ def local_axes(position_m: Vec3, altitude_m: float) -> Mat3:
 
 @inlined
 def latitude_longitude(axes: Mat3) -> tuple[float, float]:
-    return math.atan2(-axes[2][2], axes[0][2]), math.atan2(-axes[1][0], axes[1][1])
+    return angle(-axes[2][2], axes[0][2]), angle(-axes[1][0], axes[1][1])
 
 
 @compiled

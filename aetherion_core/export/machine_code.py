@@ -47,7 +47,7 @@ def _refer_to_data(getter: Callable[[], Any], symbol: str, numbers: np.ndarray) 
 
         return numba.types.CPointer(numba.float64)(), generate
 
-    overload(getter, jit_options={**_OPTIONS, "forceinline": True})(lambda: lambda: address())
+    overload(getter, jit_options=_OPTIONS)(lambda: lambda: address())
 
 
 def _data_module(symbol: str, numbers: np.ndarray) -> Any:
@@ -58,10 +58,15 @@ def _data_module(symbol: str, numbers: np.ndarray) -> Any:
     return llvm.parse_assembly(str(module))
 
 
+def _symbol_prefix(function: Callable[..., Any]) -> str:
+    parts = f"{function.__module__}.{function.__qualname__}".replace("<locals>", "_3clocals_3e").split(".")
+    return "_ZN" + "".join(f"{len(part)}{part}" for part in parts) + "B"
+
+
 def translate(entries: Mapping[Callable[..., Any], str], named_types: Mapping[str, Any]) -> bytes:
     """LLVM bitcode in which only the entry points are external. Each returns an int64."""
-    for function, always_inline in list(ALWAYS_INLINE.items()):
-        register_jitable(forceinline=always_inline, **_OPTIONS)(function)
+    for function in list(ALWAYS_INLINE):
+        register_jitable(**_OPTIONS)(function)
     data = {}
     for getter, numbers in list(EMBEDDED.items()):
         symbol = f"data_{hashlib.sha256(numbers.tobytes()).hexdigest()[:16]}"
@@ -80,6 +85,11 @@ def translate(entries: Mapping[Callable[..., Any], str], named_types: Mapping[st
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name not in names:
             value.linkage = "internal"
+    # Numba's own option for this would compile a function again for each kind of caller.
+    inlined = tuple(_symbol_prefix(function) for function, always in ALWAYS_INLINE.items() if always)
+    for function in module.functions:
+        if function.name.startswith(inlined):
+            function.add_function_attribute("alwaysinline")
     return module.as_bitcode()
 
 
