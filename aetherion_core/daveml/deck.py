@@ -112,6 +112,11 @@ class Deck:
                 results.append(CheckResult(case.name, expected, value))
         return results
 
+    def require_passed(self, results: list[CheckResult]) -> None:
+        if misses := [result for result in results if not result.passed]:
+            cause = f"{len(misses)} of {len(results)} checked values miss. The first is {misses[0]}"
+            raise DeckError(self.path, misses[0].expected.line, cause)
+
     def _wanted(self, outputs: Iterable[str] | None) -> tuple[str, ...]:
         return self.outputs if outputs is None else tuple(outputs)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from aetherion_core.daveml import gridded, ungridded
-from aetherion_core.daveml.definitions import DeckError, Definitions, Expression, Variable
+from aetherion_core.daveml.definitions import DeckError, Definitions, Expression, Lookup, Variable
 from aetherion_core.daveml.graph import Graph, Node
 from aetherion_core.daveml.operators import OPERATORS
 from aetherion_core.errors import AetherionError
@@ -16,6 +16,15 @@ def upstream(definitions: Definitions, var_ids: Iterable[str]) -> list[Variable]
         if var_id in needed:
             needed.update(definitions.variables[var_id].uses)
     return [definitions.variables[var_id] for var_id in definitions.order if var_id in needed]
+
+
+def look_up(definitions: Definitions, lookup: Lookup, nodes: Mapping[str, Node]) -> Node:
+    inputs = [nodes[a.var_id].limited(a.minimum, a.maximum) for a in lookup.arguments]
+    kind = gridded if lookup.table.points is None else ungridded
+    try:
+        return kind.look_up(lookup.table, lookup.arguments, inputs)
+    except AetherionError as error:
+        raise DeckError(definitions.path, lookup.table.line, str(error)) from None
 
 
 def lower(definitions: Definitions, graph: Graph, given: Mapping[str, Node], wanted: list[str]) -> list[Node]:
@@ -32,13 +41,8 @@ def lower(definitions: Definitions, graph: Graph, given: Mapping[str, Node], wan
     for variable in upstream(definitions, wanted):
         if variable.calculation is not None:
             node = evaluate(variable.calculation)
-        elif lookup := variable.lookup:
-            inputs = [nodes[a.var_id].limited(a.minimum, a.maximum) for a in lookup.arguments]
-            look_up = gridded.look_up if lookup.table.points is None else ungridded.look_up
-            try:
-                node = look_up(lookup.table, lookup.arguments, inputs)
-            except AetherionError as error:
-                raise DeckError(definitions.path, lookup.table.line, str(error)) from None
+        elif variable.lookup:
+            node = look_up(definitions, variable.lookup, nodes)
         elif variable.var_id in given:
             node = given[variable.var_id]
         elif variable.initial_value is not None:

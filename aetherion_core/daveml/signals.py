@@ -43,3 +43,19 @@ MASS_PROPERTIES = (
     Signal("bodyProductOfInertia_ZX", "kgm2", ("bodyProductOfInertia_XZ",), 0.0),
     *(Signal(f"bodyPositionOfCmWrtMrc_{axis}", "m", default=0.0) for axis in _AXES),
 )
+
+FLOW = (AIRSPEED, ALPHA, BETA, *BODY_RATES, MACH, ALTITUDE, DYNAMIC_PRESSURE, DENSITY, EQUIVALENT_AIRSPEED)
+_RESULTS = (
+    AREA,
+    CHORD,
+    SPAN,
+    *FORCE_COEFFICIENTS,
+    *MOMENT_COEFFICIENTS,
+    LIFT,
+    DRAG,
+    *THRUST,
+    *MASS_PROPERTIES,
+)
+BY_NAME = {
+    name: signal for signal in (*FLOW, *CONTROLS, *_RESULTS) for name in (signal.name, *signal.aliases)
+}

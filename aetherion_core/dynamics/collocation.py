@@ -13,7 +13,19 @@ import numpy as np
 from aetherion_core.compiled import Buffer, Record, compiled, doubles, inlined
 from aetherion_core.dynamics import rigid_body, rotations
 from aetherion_core.dynamics.rigid_body import LoadModel, Motion
-from aetherion_core.vectors import Mat3, Vec3, add, cross, dot, load, load_matrix, scale, store, subtract, times
+from aetherion_core.vectors import (
+    Mat3,
+    Vec3,
+    add,
+    cross,
+    dot,
+    load,
+    load_matrix,
+    scale,
+    store,
+    subtract,
+    times,
+)
 
 _ROOT_6 = math.sqrt(6.0)
 NODES = np.array([(4.0 - _ROOT_6) / 10.0, (4.0 + _ROOT_6) / 10.0, 1.0])
@@ -151,13 +163,19 @@ def _correct(model: Record, step_s: float) -> None:
     """Turn the residuals in `change` into Newton's correction, and add that to the increments."""
     work, scratch = model.work.collocation, model.scratch.collocation
     change = scratch.change
-    parts = scratch.parts  # along the real eigenvector, then the real and imaginary part along the complex one
+    parts = (
+        scratch.parts
+    )  # along the real eigenvector, then the real and imaginary part along the complex one
     for i in range(COUPLED):
         parts[0, i] = parts[1, i] = parts[2, i] = 0.0
     for j in range(COUPLED):
         real, pair_re, pair_im = times(_LEFT, _across_stages(change, j))
         for i in range(COUPLED):
-            inverse, inverse_re, inverse_im = work.inverses[j, 0, i], work.inverses[j, 1, i], work.inverses[j, 2, i]
+            inverse, inverse_re, inverse_im = (
+                work.inverses[j, 0, i],
+                work.inverses[j, 1, i],
+                work.inverses[j, 2, i],
+            )
             parts[0, i] += inverse * real
             parts[1, i] += inverse_re * pair_re - inverse_im * pair_im
             parts[2, i] += inverse_re * pair_im + inverse_im * pair_re

@@ -86,7 +86,9 @@ def _discretise_chain(result: Buffer, lengths: float, lag_lengths: float) -> Non
 def _step_chain(state: Buffer, discretised: Buffer, noise: Vec3) -> tuple[float, float]:
     """The gust, and how far it is ahead of its lagged copy."""
     store(
-        state, 0, add(times(load_matrix(discretised, 0), load(state, 0)), times(load_matrix(discretised, 9), noise))
+        state,
+        0,
+        add(times(load_matrix(discretised, 0), load(state, 0)), times(load_matrix(discretised, 9), noise)),
     )
     gust = _ROOT_3 * state[0] + (1.0 - _ROOT_3) * state[1]
     return gust, gust - state[2]

@@ -31,6 +31,10 @@ class PythonSlave:
     resources: Mapping[str, bytes] = field(default_factory=dict)
 
 
+def python_platforms(platforms: Sequence[Platform]) -> list[Platform]:
+    return [platform for platform in platforms if platform.name in PYTHONFMU_BINARIES]
+
+
 def zipped(members: Mapping[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:

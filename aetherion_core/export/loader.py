@@ -20,25 +20,23 @@ _SOURCES = {
     ".".join([__name__, *path.relative_to(_FOLDER).with_suffix("").parts]): (path, path.read_bytes())
     for path in _FOLDER.rglob("*.py")
 }
-_SHIPPED = {name[len(__name__) :].split(".")[1] for name in _SOURCES}
+_PACKAGES = {name[:dot] for name in _SOURCES for dot, letter in enumerate(name) if letter == "."}
+_SHIPPED = _PACKAGES | _SOURCES.keys()
 
 
 def _import(
     name: str, scope: Any = None, local_scope: Any = None, fromlist: Any = (), level: int = 0
 ) -> ModuleType:
-    top = name.partition(".")[0]
-    if level or top not in _SHIPPED:
+    if level or f"{__name__}.{name}" not in _SHIPPED:
         return builtins.__import__(name, scope, local_scope, fromlist, level)
     module = builtins.__import__(f"{__name__}.{name}", scope, local_scope, fromlist, 0)
-    return module if fromlist else getattr(module, top)
+    return module if fromlist else getattr(module, name.partition(".")[0])
 
 
 class _Importer:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        is_package = any(source.startswith(f"{name}.") for source in _SOURCES)
-        if name in _SOURCES or is_package:
-            return ModuleSpec(name, self, is_package=is_package)  # type: ignore[arg-type]
-        return None
+        loader: Any = self
+        return ModuleSpec(name, loader, is_package=name in _PACKAGES) if name in _SHIPPED else None
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None

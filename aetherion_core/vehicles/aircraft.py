@@ -32,6 +32,10 @@ STORAGE = replace(
 TURBULENT_SUBSTEP_S = 0.05
 
 
+class NoDefaultTrim(AetherionError):
+    """The start values are no flight that the aircraft can hold."""
+
+
 @compiled
 def fly(load_model: LoadModel, model: Record, span_m: float, duration_s: float, until_s: float) -> int:
     """Fly the first `until_s` of an interval. Each sub-step holds its gust, and draws the next as it ends."""
@@ -121,7 +125,7 @@ def _default_flight(vehicle: Vehicle) -> dict[str, float]:
         fault = vehicle.initialise(model)
         if fault:
             cause = faults.MESSAGES[fault].replace("{number}", "{:g}").format(*model.session.fault_values)
-            raise AetherionError(f"{cause} Give the default flight with --set vt0_fps=... --set alt0_ft=...")
+            raise NoDefaultTrim(f"{cause} Give the default flight with --set vt0_fps=... --set alt0_ft=...")
     controls = {"ctrl.el_deg": model.trim.el_deg, "ctrl.pwr_pct": model.trim.pwr_pct}
     return {
         "vt0_fps": float(model.vt0_fps),

@@ -11,11 +11,6 @@ from aetherion_core.dynamics.rigid_body import AirData, Loads
 from aetherion_core.environment.atmosphere import equivalent_airspeed
 from aetherion_core.vectors import Vec3
 
-_FLOW_SIGNALS = (
-    signals.AIRSPEED, signals.ALPHA, signals.BETA, *signals.BODY_RATES,
-    signals.MACH, signals.ALTITUDE, signals.DYNAMIC_PRESSURE, signals.DENSITY, signals.EQUIVALENT_AIRSPEED,
-)  # fmt: skip
-
 
 class LoadGraph:
     """The graph of a vehicle's loads. Its inputs are `flow_inputs`, then the vehicle's own."""
@@ -23,7 +18,7 @@ class LoadGraph:
     def __init__(self, own_signals: tuple[Signal, ...]) -> None:
         self.graph = Graph()
         self.directions = [self.graph.input() for _ in range(4)]
-        self.offered = {signal: self.graph.input() for signal in (*_FLOW_SIGNALS, *own_signals)}
+        self.offered = {signal: self.graph.input() for signal in (*signals.FLOW, *own_signals)}
 
     def connect(
         self, binding: Binding, wanted: tuple[Signal, ...], usual: tuple[Signal, ...] = ()
@@ -41,6 +36,7 @@ class LoadGraph:
 
 @inlined
 def flow_inputs(flow: AirData) -> tuple[float, ...]:
+    """The flow's direction cosines, then signals.FLOW."""
     u, v, w = flow.velocity_m_s
     in_plane, speed, density = math.sqrt(u * u + w * w), flow.speed_m_s, flow.air.density_kg_m3
     cos_alpha, sin_alpha = (u / in_plane, w / in_plane) if in_plane > 0.0 else (1.0, 0.0)

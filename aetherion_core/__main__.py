@@ -1,0 +1,3 @@
+from aetherion_core.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""aetherion build."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aetherion_core.cli import options
+from aetherion_core.errors import AetherionError
+
+
+def build(
+    script: Annotated[
+        Path | None, typer.Argument(help="A Python file with a subclass of one of the slaves.")
+    ] = None,
+    out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")] = Path("dist"),
+    platform: options.Platforms = None,
+    decks: Annotated[Path | None, typer.Option(help="Take the eight decks from this folder.")] = None,
+    include: Annotated[
+        list[Path] | None, typer.Option(help="A file for a subclass's resources folder.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="Build your own aircraft under this name.")] = None,
+    aero: Annotated[Path | None, typer.Option(help="Its aerodynamic deck.")] = None,
+    prop: Annotated[Path | None, typer.Option(help="Its propulsion deck.")] = None,
+    inertia: Annotated[Path | None, typer.Option(help="Its inertia deck.")] = None,
+    bind: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SIGNAL=VARID", help="Map a standard signal to its variable. VARID=NUMBER holds an input."
+        ),
+    ] = None,
+    defaults: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="The default of one of its parameters."),
+    ] = None,
+) -> None:
+    """Build the FMUs, a Python subclass, or your own aircraft."""
+    from aetherion_core import builds
+    from aetherion_core.cli.display import note, working
+
+    platforms = platform or ["host"]
+    if include and not script:
+        raise AetherionError("--include goes with a Python file.")
+    with working("Building"):
+        if name and aero and prop and inertia and not (script or decks):
+            choices = {
+                key: text if (held := options.as_number(text)) is None else held
+                for key, text in options.pairs(bind).items()
+            }
+            builds.build_aircraft(
+                name, aero, prop, inertia, out, choices, options.settings(defaults), platforms, note
+            )
+        elif name or aero or prop or inertia or bind or defaults:
+            raise AetherionError(
+                "Your own aircraft needs --name, --aero, --prop and --inertia, and takes no script or --decks."
+            )
+        elif script:
+            builds.build_subclass(script, out, platforms, decks, include or (), note)
+        else:
+            builds.build(out, platforms, decks, note)

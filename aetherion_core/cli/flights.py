@@ -1,0 +1,182 @@
+"""aetherion run, validate, sweep and replay."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from aetherion_core.cli import options
+from aetherion_core.errors import AetherionError
+
+ScenarioName = Annotated[
+    str, typer.Argument(help="A TOML file, or nasa-11, -12, -13.1 to -13.4, -15, -16 or -17.")
+]
+
+
+def _deliver(fly: Callable[[Any], Any], out: Path | None, plot: Path | None) -> None:
+    """Fly, and hand over the rows even if the flight ends early."""
+    from aetherion_core.cli.display import note, show_table, working
+    from aetherion_core.studies import RunFailed, RunInterrupted, tables
+    from aetherion_core.studies.main_outputs import main_outputs
+
+    tables.require_suffix(out, tables.TABLE_SUFFIXES)
+    tables.require_suffix(plot, tables.FIGURE_SUFFIXES)
+    exit_code = 0
+    try:
+        with working("Flying") as progress:
+            rows = fly(progress)
+    except (RunFailed, RunInterrupted) as early_end:
+        rows, exit_code = early_end.rows, 1 if isinstance(early_end, RunFailed) else 130
+        note(f"Error: {early_end}")
+        note(f"Kept the {len(rows)} rows up to t = {rows['time'].iloc[-1]:g} s.")
+    if out:
+        tables.write_table(rows, out)
+        note(f"Wrote {len(rows)} rows to {out}")
+    else:
+        ends = rows[["time", *main_outputs(rows.columns[1:])]].astype(float)
+        show_table(
+            ("port", "first", "last", "min", "max"),
+            ((n, c.iloc[0], c.iloc[-1], c.min(), c.max()) for n, c in ends.items()),
+        )
+    if plot:
+        from aetherion_core.studies import plots
+
+        plots.save(plots.flight(rows), plot)
+        note(f"Wrote {plot}")
+    raise typer.Exit(exit_code)
+
+
+def run(
+    scenario: ScenarioName,
+    out: options.TableFile = None,
+    plot: options.PlotFile = None,
+    settings: options.Settings = None,
+    checkpoint_at: Annotated[
+        float | None, typer.Option(metavar="T", help="Save a checkpoint at T seconds.")
+    ] = None,
+    checkpoint: Annotated[
+        Path | None, typer.Option(help="Its file; by default the result's name with .checkpoint.")
+    ] = None,
+    resume: Annotated[Path | None, typer.Option(metavar="FILE", help="Go on from a checkpoint.")] = None,
+) -> None:
+    """Fly a scenario. --set also takes duration_s, step_s and output_step_s."""
+    from aetherion_core import studies
+    from aetherion_core.cli.display import note
+
+    if checkpoint and checkpoint_at is None:
+        raise AetherionError("--checkpoint needs --checkpoint-at T. To go on from a file, use --resume.")
+    loaded, overrides = studies.load_scenario(scenario), options.settings(settings)
+    if out and loaded.inputs_file and out.resolve() == Path(loaded.inputs_file).resolve():
+        raise AetherionError(f"{out} is the scenario's table of inputs. Write the result to another file.")
+    file = checkpoint or (out.with_suffix(".checkpoint") if out else Path(f"{loaded.name}.checkpoint"))
+    if checkpoint_at is not None:
+        note(f"The checkpoint at {checkpoint_at:g} s goes to {file}")
+    _deliver(
+        lambda progress: studies.run(loaded, overrides, checkpoint_at, file, resume, progress), out, plot
+    )
+
+
+def validate(
+    reference: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Compare with NASA's trajectory files there.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a page with the runs overlaid.")
+    ] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE.xml", help="Write the results as JUnit XML.")
+    ] = None,
+) -> None:
+    """Fly every NASA case against its tolerances. Exits 1 on a miss."""
+    from aetherion_core import studies
+    from aetherion_core.cli.display import note, show_frame, working
+
+    with working("Flying NASA's cases") as progress:
+        validation = studies.validate(reference, progress)
+    results = validation.results
+    show_frame(
+        results.assign(passed=results["passed"].map({True: "pass", False: "MISS"})).rename(
+            columns={"passed": "result"}
+        )
+    )
+    basis = "NASA's whole trajectories" if validation.is_whole else "the built-in check points"
+    print(f"{results['passed'].sum()} of {len(results)} within tolerance of {basis}")
+    if report or junit:
+        from aetherion_core.studies.report import write_junit, write_report
+
+        for write, path in ((write_junit, junit), (write_report, report)):
+            if path:
+                write(validation, path)
+                note(f"Wrote {path}")
+    raise typer.Exit(0 if validation.passed else 1)
+
+
+def _dispersion(name: str, text: str) -> Any:
+    from aetherion_core.studies.scenario import Dispersion
+
+    match = re.fullmatch(r"(\w+) *[(:](.*?)\)?", text)
+    if not match:
+        raise AetherionError(
+            f"Write the dispersion of {name} like normal:565,10 or uniform:0,5 or grid:1,2,3."
+        )
+    return Dispersion(match[1].lower(), tuple(options.number(name, part) for part in match[2].split(",")))
+
+
+def sweep(
+    scenario: ScenarioName,
+    runs: Annotated[int, typer.Option(help="How many flights.")],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="The folder. The same command goes on where it stopped.")
+    ] = Path("sweep"),
+    seed: Annotated[int, typer.Option(help="The master seed.")] = 1,
+    settings: options.Settings = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=KIND:A,B", help="Disperse a parameter: normal, uniform or grid."),
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Threads; by default one a core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Send the runs to this Dask cluster.")
+    ] = None,
+) -> None:
+    """Fly a scenario many times, with dispersions and independent gusts."""
+    from aetherion_core import studies
+    from aetherion_core.cli.display import note, show_frame, working
+
+    dispersions = {name: _dispersion(name, text) for name, text in options.pairs(vary).items()}
+    try:
+        with working("Sweeping") as progress:
+            result = studies.sweep(
+                scenario,
+                runs,
+                out,
+                seed,
+                options.settings(settings),
+                dispersions,
+                workers,
+                scheduler,
+                progress,
+            )
+    except KeyboardInterrupt:
+        note(f"Interrupted. The finished runs are kept in {out}, and the same command goes on from them.")
+        raise typer.Exit(130) from None
+    show_frame(result.summary[["quantity", "min", "p5", "p50", "p95", "max"]])
+    failed = result.runs[result.runs["status"] != "ok"]
+    print(f"{runs} runs, {len(failed)} failed. The results are in {out}")
+    for row in failed.head(3).itertuples():
+        print(f"Run {row.run}: {row.reason}")
+    raise typer.Exit(1 if len(failed) == runs else 0)
+
+
+def replay(
+    folder: Annotated[Path, typer.Argument(help="A sweep's folder.")],
+    number: Annotated[int, typer.Argument(metavar="RUN", help="The run's number.")],
+    out: options.TableFile = None,
+    plot: options.PlotFile = None,
+) -> None:
+    """Fly one run of a sweep again, alone and with all outputs."""
+    from aetherion_core import studies
+
+    _deliver(lambda _: studies.replay(folder, number), out, plot)

@@ -1,0 +1,81 @@
+"""A validation as JUnit XML, and as one self-contained page."""
+
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+from jinja2 import Template
+from lxml.builder import E
+from matplotlib.figure import Figure
+
+from aetherion_core import __version__
+from aetherion_core.builds.release import Location
+from aetherion_core.export.description import serialised
+from aetherion_core.files import write_whole
+from aetherion_core.studies.plots import time_panels
+from aetherion_core.studies.scenario_file import NASA_CASES
+from aetherion_core.studies.validation import TOLERANCES, Validation, errors
+
+
+def write_junit(validation: Validation, path: Location) -> None:
+    cases = [
+        E.testcase(
+            *(
+                []
+                if row.passed
+                else [E.failure(message=f"error {row.error:.3g} is over the tolerance {row.tolerance:.3g}")]
+            ),
+            classname=row.case,
+            name=row.quantity,
+        )
+        for row in validation.results.itertuples()
+    ]
+    failures = str((~validation.results["passed"]).sum())
+    suite = E.testsuite(*cases, name="NASA check cases", tests=str(len(cases)), failures=failures, errors="0")
+    write_whole(Path(path), serialised(E.testsuites(suite)))
+
+
+def overlay(validation: Validation, case: str) -> Figure:
+    """Our run on NASA's in the upper row, and their difference in the lower."""
+    ours, theirs = validation.runs[case], validation.references[case]
+    names = list(next(iter(theirs.values())).columns)
+    figure = Figure((16, 5.2), layout="constrained")
+    upper, lower = (time_panels(row, len(names), one_row=True) for row in figure.subfigures(2, 1))
+    style = {"linestyle": "--"} if validation.is_whole else {"linestyle": "", "marker": "o", "markersize": 4}
+    for position, (name, top, bottom) in enumerate(zip(names, upper, lower, strict=True)):
+        shown = ours[name].copy()
+        if name.endswith("_deg"):
+            shown[:] = np.unwrap(shown, period=360.0)
+        top.plot(shown, linewidth=2.5, alpha=0.6, label="Aetherion")
+        for colour, (sim, reference) in zip("kr", theirs.items(), strict=False):
+            difference = errors(ours, reference)[name]
+            top.plot(
+                shown.reindex(reference.index) - difference,
+                color=colour,
+                linewidth=1,
+                label=f"NASA {sim}",
+                **style,
+            )
+            bottom.plot(difference, color=colour, linewidth=1, marker="" if validation.is_whole else ".")
+        if case in TOLERANCES:
+            bottom.axhspan(-TOLERANCES[case][position], TOLERANCES[case][position], color="C2", alpha=0.12)
+        top.set(title=name, xlabel="")
+    upper[0].legend(fontsize=8)
+    lower[0].set_ylabel("ours less NASA's")
+    return figure
+
+
+def write_report(validation: Validation, path: Location) -> None:
+    sections = []
+    for case, results in validation.results.groupby("case", sort=False):
+        picture = io.BytesIO()
+        overlay(validation, case).savefig(picture, format="png", dpi=90)
+        title = NASA_CASES[case].read_text(encoding="utf-8").splitlines()[0].lstrip("# ")
+        sections.append(
+            (case, title, list(results.itertuples()), base64.b64encode(picture.getvalue()).decode())
+        )
+    template = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8"), autoescape=True)
+    write_whole(
+        Path(path), template.render(validation=validation, sections=sections, version=__version__).encode()
+    )

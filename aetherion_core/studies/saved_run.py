@@ -1,0 +1,52 @@
+"""A checkpoint on disk: the FMU's serialised state, and what the run around it must remember."""
+
+import base64
+import json
+import zlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from aetherion_core.errors import AetherionError
+from aetherion_core.files import write_whole
+
+FORMAT, FORMAT_VERSION = "aetherion-run-checkpoint", 1
+MAX_FILE_BYTES = 16 * 2**20
+
+
+def _checksum(content: object) -> int:
+    return zlib.crc32(json.dumps(content, sort_keys=True).encode())
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    model: str
+    time_s: float
+    parameters: dict[str, float]  # as the scenario gave them
+    initial_inputs: dict[str, float]  # what relative commands are added to
+    track_ft: float
+    state: bytes
+
+    def write(self, path: Path) -> None:
+        content = {**asdict(self), "state": base64.b64encode(self.state).decode()}
+        document = {"format": FORMAT, "version": FORMAT_VERSION, "crc32": _checksum(content), "run": content}
+        write_whole(path, json.dumps(document, indent=1).encode())
+
+    @classmethod
+    def read(cls, path: Path) -> "SavedRun":
+        refusal = AetherionError(
+            f"{path} is not a checkpoint of `aetherion run`, or is truncated or damaged."
+        )
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise refusal
+        try:
+            document = json.loads(path.read_bytes())
+            kind, version, content = document["format"], document["version"], document["run"]
+            if (kind, version, document["crc32"]) == (FORMAT, FORMAT_VERSION, _checksum(content)):
+                return cls(**{**content, "state": base64.b64decode(content["state"])})
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise refusal from None
+        if kind == FORMAT and version != FORMAT_VERSION:
+            raise AetherionError(
+                f"{path} has format version {version}, and this release reads {FORMAT_VERSION}."
+            )
+        raise refusal

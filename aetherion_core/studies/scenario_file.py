@@ -1,0 +1,138 @@
+"""Reads scenarios from TOML files. NASA's cases are such files too."""
+
+import tomllib
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from aetherion_core.errors import AetherionError, suggestion
+from aetherion_core.studies.fmu import match_name
+from aetherion_core.studies.input_table import read_inputs
+from aetherion_core.studies.scenario import DISTRIBUTIONS, Command, Dispersion, Scenario
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 4 * 2**20
+NASA_FOLDER = Path(__file__).with_name("nasa")
+NASA_CASES = {path.stem: path for path in sorted(NASA_FOLDER.glob("*.toml"), key=lambda path: path.stem)}
+
+_NUMBER_KEYS = ("duration_s", "step_s", "output_step_s", "track_course_deg")
+_KEYS = (
+    "format",
+    "model",
+    *_NUMBER_KEYS,
+    "parameters",
+    "commands",
+    "inputs",
+    "interpolation",
+    "outputs",
+    "dispersions",
+)
+_TYPE_NAMES = {str: "text in quotes", list: "a list", dict: "a table", bool: "true or false"}
+
+
+def load_scenario(source: Scenario | str | PathLike[str]) -> Scenario:
+    """`source` is a built-in name, such as nasa-13.3, or the path of a TOML file."""
+    if isinstance(source, Scenario):
+        return source
+    path = NASA_CASES.get(str(source).lower(), Path(source))
+    if not path.is_file():
+        hint = "" if path.suffix == ".toml" else suggestion(str(source), NASA_CASES)
+        raise AetherionError(f"{source} is neither a file nor a built-in scenario.{hint}")
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise AetherionError(
+                f"over the limit of {MAX_FILE_BYTES // 2**20} MiB. Put long inputs in a CSV file."
+            )
+        return _scenario(path, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise AetherionError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise AetherionError(f"{path}: the tables are nested too deeply.") from None
+    except (tomllib.TOMLDecodeError, AetherionError) as error:
+        raise AetherionError(f"{path}: {error}") from None
+
+
+def _typed(name: str, value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise AetherionError(f"{name} must be {_TYPE_NAMES[kind]}, not {value!r:.60}.")
+    return value
+
+
+def _number(name: str, value: Any) -> float:
+    if not isinstance(value, int | float) or not abs(value) < 1e300:
+        raise AetherionError(f"{name} must be a finite number, without quotes, not {value!r:.60}.")
+    return float(value)
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads an unquoted `turb.seed` as a table within a table."""
+    for key, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _unique(pairs: Iterator[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in table:
+            raise AetherionError(f"{name} is given twice.")
+        table[name] = value
+    return table
+
+
+def _command(table: Any) -> Command:
+    pairs = _flattened(_typed("a command", table, dict))
+    values = _unique(
+        (key.lower() if key.lower() in ("time_s", "relative") else key, value) for key, value in pairs
+    )
+    if "time_s" not in values:
+        raise AetherionError(
+            f"a command needs time_s, and this one has only {', '.join(values) or 'nothing'}."
+        )
+    time_s, relative = (
+        _number("time_s", values.pop("time_s")),
+        _typed("relative", values.pop("relative", False), bool),
+    )
+    return Command(time_s, {name: _number(name, value) for name, value in values.items()}, relative)
+
+
+def _dispersion(key: str, numbers: Any) -> tuple[str, Dispersion]:
+    name, _, kind = key.rpartition(".")
+    if not name or not isinstance(numbers, list):
+        raise AetherionError(f"write the dispersion of {key} like {{ normal = [mean, sigma] }}.")
+    return name, Dispersion(
+        match_name(kind, DISTRIBUTIONS, "distribution"), tuple(_number(key, n) for n in numbers)
+    )
+
+
+def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
+    given = _unique((match_name(key, _KEYS, "key"), value) for key, value in document.items())
+    if given.get("format", FORMAT_VERSION) != FORMAT_VERSION:
+        raise AetherionError(f"format {given['format']!r} is not one that this release reads.")
+    parameters = _unique(_flattened(_typed("parameters", given.get("parameters", {}), dict)))
+    for misplaced in parameters.keys() & set(_KEYS):
+        raise AetherionError(f"{misplaced} must stand above the first [table].")
+    if "model" not in given:
+        raise AetherionError('the key "model" is missing. Write, for example, model = "F16Plant".')
+    model = _typed("model", given["model"], str).strip()
+    dispersions = _flattened(_typed("dispersions", given.get("dispersions", {}), dict))
+    interpolation = _typed("interpolation", given.get("interpolation", "linear"), str)
+    inputs_file = path.parent / _typed("inputs", given["inputs"], str) if "inputs" in given else None
+    numbers: dict[str, Any] = {key: _number(key, given[key]) for key in _NUMBER_KEYS if key in given}
+    return Scenario(
+        model=str((path.parent / model).absolute()) if model.lower().endswith(".fmu") else model,
+        name=path.stem,
+        parameters={name: _number(name, value) for name, value in parameters.items()},
+        commands=tuple(map(_command, _typed("commands", given.get("commands", []), list))),
+        inputs=read_inputs(inputs_file) if inputs_file else {},
+        inputs_file=str(inputs_file or ""),
+        interpolation=match_name(interpolation, ("linear", "hold"), "interpolation"),
+        outputs=tuple(
+            _typed("an output", name, str) for name in _typed("outputs", given.get("outputs", []), list)
+        ),
+        dispersions=_unique(_dispersion(key, numbers) for key, numbers in dispersions),
+        **numbers,
+    )

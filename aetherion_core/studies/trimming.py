@@ -1,0 +1,55 @@
+"""An aircraft's trim, at one flight condition or over a grid."""
+
+import math
+from collections.abc import Iterable, Mapping
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
+
+from aetherion_core.errors import AetherionError
+from aetherion_core.slave.binding import FmuError
+from aetherion_core.studies.fmu import Fmu, open_fmu
+
+MAX_GRID_POINTS = 1_000_000
+_CONDITION = ["vt0_fps", "alt0_ft"]
+_RESULTS = ["trim.alpha_deg", "trim.el_deg", "trim.pwr_pct", "out.mach", "out.qbar_Pa", "out.thrust_N"]
+
+
+def open_aircraft(model: str | Path) -> Fmu:
+    fmu = open_fmu(model)
+    if "trim.alpha_deg" not in fmu.variables:
+        raise AetherionError(
+            f"{fmu.name} has no trim. Use F16Plant, or an aircraft from `aetherion build --name`."
+        )
+    return fmu
+
+
+def trim(overrides: Mapping[str, float] | None = None, model: str | Path = "F16Plant") -> pd.Series:
+    """The level-flight trim, by port name."""
+    fmu = open_aircraft(model)
+    return pd.Series(fmu.get(fmu.start(overrides or {}), _CONDITION + _RESULTS), name=fmu.name)
+
+
+def trim_envelope(
+    speeds_fps: Iterable[float],
+    altitudes_ft: Iterable[float],
+    overrides: Mapping[str, float] | None = None,
+    model: str | Path = "F16Plant",
+) -> pd.DataFrame:
+    """A row for each pair. Where there is no trim, the results are NaN and `reason` says why."""
+    fmu, axes = open_aircraft(model), (sorted(set(speeds_fps)), sorted(set(altitudes_ft)))
+    if not 0 < len(axes[0]) * len(axes[1]) <= MAX_GRID_POINTS:
+        raise AetherionError(f"The grid must have from 1 to {MAX_GRID_POINTS:,} points.")
+    fmu.set(instance := fmu.instantiate(), overrides or {})
+    instance.call("EnterInitializationMode")  # in this mode, the outputs follow the parameters
+    rows = []
+    for condition in product(*axes):
+        try:
+            instance.set_reals(fmu.references(_CONDITION), condition)
+            rows.append([*condition, *fmu.get(instance, _RESULTS).values(), ""])
+        except FmuError as error:
+            rows.append([*condition, *[math.nan] * len(_RESULTS), str(error)])
+    table = pd.DataFrame(rows, columns=[*_CONDITION, *_RESULTS, "reason"])
+    table.attrs["model"] = fmu.name
+    return table

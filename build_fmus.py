@@ -1,0 +1,41 @@
+"""The same command as `aetherion build`. If this Python lacks the dependencies, it sets up .venv first."""
+
+import subprocess
+import sys
+import tomllib
+import venv
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parent
+
+
+def has_dependencies() -> bool:
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    try:
+        return all(
+            version(requirement.split(">")[0].split("=")[0]) for requirement in project["dependencies"]
+        )
+    except PackageNotFoundError:
+        return False
+
+
+def run_in_own_environment() -> int:
+    folder = PROJECT / ".venv"
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    if Path(sys.prefix).resolve() == folder.resolve():
+        print(f"Installing the dependencies in {folder}", file=sys.stderr)
+        if failure := subprocess.call([python, "-m", "pip", "install", "--quiet", "--editable", PROJECT]):
+            return failure
+        return subprocess.call([python, "-m", "aetherion_core", "build", *sys.argv[1:]])
+    if not python.exists():
+        venv.create(folder, with_pip=True, symlinks=sys.platform != "win32")
+    return subprocess.call([python, __file__, *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    if not has_dependencies():
+        sys.exit(run_in_own_environment())
+    from aetherion_core.cli import main
+
+    main(["build", *sys.argv[1:]])
