@@ -55,7 +55,7 @@ def time_panels(area: Any, count: int, one_row: bool = False) -> list[Any]:
 def _label(panel: Any, name: str, unit: str) -> float:
     """Title a panel, and return the factor to the unit that it shows."""
     shown, factor = _SHOWN_AS.get(unit, (unit, 1.0))
-    panel.set_title(_text(name), fontsize=10)
+    panel.set_title(_text(name if shown == unit else name.partition("_rad")[0]), fontsize=10)
     panel.set_ylabel(_text(shown))
     return factor
 

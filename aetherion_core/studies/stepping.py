@@ -24,11 +24,11 @@ _COUNTS = (
     "reals_at",
     "flags_at",
     "velocity_at",
-    "steps",
-    "inputs",
-    "reals",
-    "flags",
-    "rows",
+    "step_count",
+    "input_count",
+    "real_count",
+    "flag_count",
+    "row_count",
 )
 _JOB = np.dtype(
     [*((name, "i8") for name in (*_COUNTS, "track_input")), *doubles("track_ft", across=2, velocity=2)]
@@ -44,28 +44,28 @@ def step_through(
 
     Returns how many steps succeeded.
     """
-    for step in range(job.steps):
+    for step in range(job.step_count):
         time_s, step_s = plan[3 * step], plan[3 * step + 1]
         if job.track_input >= 0:
             if get_real(job.instance, velocity_references, 2, job.velocity_at):
                 return step
-            inputs[step * job.inputs + job.track_input] += job.track_ft
+            inputs[step * job.input_count + job.track_input] += job.track_ft
             job.track_ft += step_s * (job.across[0] * job.velocity[0] + job.across[1] * job.velocity[1])
-        if job.inputs and set_real(
-            job.instance, input_references, job.inputs, job.inputs_at + 8 * step * job.inputs
+        if job.input_count and set_real(
+            job.instance, input_references, job.input_count, job.inputs_at + 8 * step * job.input_count
         ):
             return step
         if do_step(job.instance, time_s, step_s, 1):
             return step
         if plan[3 * step + 2]:
-            if get_real(job.instance, real_references, job.reals, job.reals_at + 8 * job.rows * job.reals):
+            if get_real(job.instance, real_references, job.real_count, job.reals_at + 8 * job.row_count * job.real_count):
                 return step
-            if job.flags and get_boolean(
-                job.instance, flag_references, job.flags, job.flags_at + 4 * job.rows * job.flags
+            if job.flag_count and get_boolean(
+                job.instance, flag_references, job.flag_count, job.flags_at + 4 * job.row_count * job.flag_count
             ):
                 return step
-            job.rows += 1
-    return job.steps
+            job.row_count += 1
+    return job.step_count
 
 
 def _describe() -> tuple[dict[Callable[..., Any], str], dict[str, Any]]:
@@ -102,7 +102,7 @@ class Stepper:
         self._references = [np.array(references, np.uint32) for references in (inputs, reals, flags, [0, 0])]
         self.job = blank(_JOB)
         self.job.instance, self.job.track_input = instance.handle, -1
-        self.job.inputs, self.job.reals, self.job.flags = len(inputs), len(reals), len(flags)
+        self.job.input_count, self.job.real_count, self.job.flag_count = len(inputs), len(reals), len(flags)
 
     def follow_track(
         self, input_position: int, velocity: list[int], across_ft_per_m: tuple[float, float]
@@ -114,9 +114,9 @@ class Stepper:
     def advance(self, plan: np.ndarray, inputs: np.ndarray) -> tuple[np.ndarray, int]:
         """The recorded rows (reals, then flags), and how many steps succeeded."""
         job, most_rows = self.job, np.count_nonzero(plan[:, 2])
-        reals, flags = np.empty((most_rows, job.reals)), np.empty((most_rows, job.flags), np.int32)
-        job.steps, job.rows, job.velocity_at = len(plan), 0, job.velocity.ctypes.data
+        reals, flags = np.empty((most_rows, job.real_count)), np.empty((most_rows, job.flag_count), np.int32)
+        job.step_count, job.row_count, job.velocity_at = len(plan), 0, job.velocity.ctypes.data
         job.inputs_at, job.reals_at, job.flags_at = inputs.ctypes.data, reals.ctypes.data, flags.ctypes.data
         buffers = (array.ctypes.data for array in (*self._references, plan, inputs))
         done = self._loop(job.base.ctypes.data, *self._functions, *buffers)
-        return (np.hstack([reals, flags]) if job.flags else reals)[: job.rows], done
+        return (np.hstack([reals, flags]) if job.flag_count else reals)[: job.row_count], done

@@ -1,5 +1,6 @@
 """Turns a sweep's journal into Parquet files, percentiles and a plot, a batch of runs at a time."""
 
+import math
 import tempfile
 import warnings
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ PERCENTILES = {"min": 0, "p5": 5, "p25": 25, "p50": 50, "p75": 75, "p95": 95, "m
 RESULT_FILES = ("runs.parquet", "histories.parquet", "envelope.parquet", "summary.csv", "envelope.png")
 _STATISTICS = ("final", "min", "max")
 _VALUES_IN_MEMORY = 400_000
+_PERIODS = {"out.yaw_rad": math.tau, "out.roll_rad": math.tau, "out.lon_deg": 360.0}
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,16 @@ def _run_rows(batch: list[Outcome], outputs: list[str]) -> pd.DataFrame:
     return pd.concat([heads, pd.DataFrame([o.statistics.T.ravel() for o in batch], columns=names)], axis=1)
 
 
+def _gathered(values: np.ndarray, outputs: list[str]) -> np.ndarray:
+    """Move the angles of each row to the turn of their mean, so that headings near south do not average north."""
+    values = values.copy()
+    for row, name in zip(values, outputs, strict=True):
+        if period := _PERIODS.get(name):
+            mean = np.angle(np.nansum(np.exp(1j * math.tau / period * row))) / math.tau * period
+            row -= period * np.rint((row - mean) / period)
+    return values
+
+
 def _percentiles(values: np.ndarray) -> np.ndarray:
     """Of each row, leaving out NaN."""
     with warnings.catch_warnings():
@@ -52,8 +64,9 @@ def _percentiles(values: np.ndarray) -> np.ndarray:
         return function(values, list(PERCENTILES.values()), axis=1).T
 
 
-def _envelope(spill: IO[bytes], batch_sizes: list[int], value_count: int) -> np.ndarray:
-    """`spill` holds each batch as `value_count` rows of one number a run."""
+def _envelope(spill: IO[bytes], batch_sizes: list[int], outputs: list[str]) -> np.ndarray:
+    """`spill` holds each batch as rows of one number a run, and `outputs` names each row's output."""
+    value_count = len(outputs)
     rows_at_once, results = max(1, _VALUES_IN_MEMORY // sum(batch_sizes)), []
     for first in range(0, value_count, rows_at_once):
         count, batch_start, parts = min(rows_at_once, value_count - first), 0, []
@@ -61,7 +74,7 @@ def _envelope(spill: IO[bytes], batch_sizes: list[int], value_count: int) -> np.
             spill.seek(8 * (batch_start + first * size))
             parts.append(np.frombuffer(spill.read(8 * count * size)).reshape(count, size))
             batch_start += value_count * size
-        results.append(_percentiles(np.hstack(parts)))
+        results.append(_percentiles(_gathered(np.hstack(parts), outputs[first : first + count])))
     return np.vstack(results)
 
 
@@ -94,12 +107,14 @@ def collect(
                     [numbers[flown], np.tile(times, len(batch))[flown], *samples[flown].T], schema=schema
                 )
             )
-        envelope = pd.DataFrame(_envelope(spill, batch_sizes, value_count), columns=list(PERCENTILES))
+        envelope = pd.DataFrame(_envelope(spill, batch_sizes, names * len(times)), columns=list(PERCENTILES))
     envelope.insert(0, "output", np.tile(names, len(times)))
     envelope.insert(0, "time", np.repeat(times, len(names)))
 
     runs = pd.concat(tables, ignore_index=True)
     statistics = runs.iloc[:, -len(_STATISTICS) * len(names) :].where(runs["status"] == "ok")
+    finals = statistics.columns.str.removesuffix(":final").tolist()
+    statistics = pd.DataFrame(_gathered(statistics.to_numpy().T, finals).T, columns=statistics.columns)
     summary = pd.DataFrame(_percentiles(statistics.to_numpy().T), columns=list(PERCENTILES))
     summary.insert(0, "quantity", statistics.columns)
     summary = summary.assign(mean=statistics.mean().to_numpy(), std=statistics.std().to_numpy())

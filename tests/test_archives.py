@@ -1,0 +1,131 @@
+"""What the build writes: the port contract, the model description and the files around it."""
+
+import math
+import shutil
+import zipfile
+
+import fmpy
+import pytest
+from fmpy.validation import validate_fmu
+from master import MODELS, PROJECT, Master, aetherion
+
+from aetherion_core import __version__, builds, files
+from aetherion_core.errors import AetherionError
+
+ENVIRONMENT = {**{f"wind.{w}_mps": ("m/s", 0) for w in ("north", "east", "down")}, "atm.deltaT_K": ("K", 0), "atm.deltaP_sl_Pa": ("Pa", 0), "solver.max_step_s": ("s", 0)}  # fmt: skip
+PARAMETERS = {
+    "F16Plant": {
+        "vt0_fps": ("ft/s", 565.685), "alt0_ft": ("ft", 10013), "lat0_deg": ("deg", 36.0191667),
+        "lon0_deg": ("deg", -75.6744444), "heading0_deg": ("deg", 45), "roll0_deg": ("deg", 0),
+        "xcg_from_ac_ft": ("ft", 1.132), "solver.abs_tol": (None, 1e-12), "solver.rel_tol": (None, 1e-10),
+        **{f"turb.sigma_{a}_mps": ("m/s", 0) for a in "uvw"}, **{f"turb.L_{a}_m": ("m", 533.4) for a in "uvw"},
+        "turb.seed": (None, 1), **ENVIRONMENT,
+    },
+    "TwoStageRocket": {
+        "lat0_deg": ("deg", 0), "lon0_deg": ("deg", 0), "alt0_m": ("m", 0), "azimuth0_deg": ("deg", 90),
+        "pitch0_deg": ("deg", 55.22), "roll0_deg": ("deg", 0), "stg1.separation_time_s": ("s", 0),
+        "stg2.ignition_time_s": ("s", 0), **{f"v{w}0_mps": ("m/s", 0) for w in ("North", "East", "Down")},
+        **ENVIRONMENT,
+    },
+}  # fmt: skip
+SHARED_OUTPUTS = """alt_m lat_deg lon_deg yaw_rad pitch_rad roll_rad p_rad_s q_rad_s r_rad_s v_north_m_s v_east_m_s
+v_down_m_s mach qbar_Pa vt_m_s aero_Fx_N aero_Fy_N aero_Fz_N aero_Mx_Nm aero_My_Nm aero_Mz_Nm rho_kg_m3 T_K P_Pa
+a_m_s g_m_s2 specificForce_x_m_s2 specificForce_y_m_s2 specificForce_z_m_s2 thrust_N mass_kg """
+OUTPUTS = {
+    "F16Plant": SHARED_OUTPUTS + """alpha_deg beta_deg wind_north_m_s wind_east_m_s wind_down_m_s gust_u_m_s
+    gust_v_m_s gust_w_m_s gust_p_rad_s gust_q_rad_s gust_r_rad_s""",
+    "TwoStageRocket": SHARED_OUTPUTS + "altRate_m_s mdot_kgs stg1_fuel_used_kg stg2_fuel_used_kg staged",
+}  # fmt: skip
+AUTOPILOT_INPUTS = {
+    "cmd.altCmd_ft": 10013, "cmd.keasCmd_kt": 287.809, "cmd.baseChiCmd_deg": 45, "cmd.latOffset_ft": 0,
+    "cmd.circlePoleSW": 0, "fb.alt_m": 3051.96, "fb.vt_m_s": 172.42, "fb.rho_kg_m3": 0.9033, "fb.alpha_deg": 2.6538,
+    "fb.beta_deg": 0, "fb.roll_rad": 0, "fb.pitch_rad": 0.0463, "fb.yaw_rad": 0.7854, "fb.p_rad_s": 0,
+    "fb.q_rad_s": 0, "fb.r_rad_s": 0, "fb.lat_deg": 36.0192, "fb.lon_deg": -75.6744,
+}  # fmt: skip
+
+
+def describe(folder):
+    return fmpy.read_model_description(str(folder))
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_fmpy_finds_no_problem(dist, unpacked, kind, model):
+    description = describe(unpacked(kind + model))
+    assert validate_fmu(str(dist / f"{kind}{model}.fmu")) == []
+    assert description.version == __version__ == "1.0.0"
+    abilities = description.coSimulation
+    assert abilities.canGetAndSetFMUstate == abilities.canSerializeFMUstate == (model != "F16Autopilot")
+    assert not abilities.needsExecutionTool
+
+
+@pytest.mark.parametrize("model", PARAMETERS)
+def test_the_plants_have_the_ports_of_the_contract(unpacked, model):
+    variables = describe(unpacked(model)).modelVariables
+    parameters = [v for v in variables if v.causality == "parameter"]
+    assert {v.name: (v.unit, float(v.start)) for v in parameters} == PARAMETERS[model]
+    assert {v.name for v in parameters if v.variability != "fixed"} <= {"stg2.ignition_time_s"}
+    outputs = {v.name[4:] for v in variables if v.causality == "output" and v.name.startswith("out.")}
+    assert outputs == set(OUTPUTS[model].split())
+
+
+def test_the_autopilot_starts_at_its_design_point(load, kind):
+    autopilot = load(kind + "F16Autopilot").start()
+    starts = {name: float(v.start) for name, v in autopilot.variables.items() if v.causality == "input"}
+    assert starts == pytest.approx(AUTOPILOT_INPUTS, rel=5e-4)
+    assert autopilot.read() == pytest.approx([-25 * 0.1296382327486013, 0, 0, 13.90191130965607], abs=1e-9)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_both_kinds_have_the_same_ports_and_their_own_guid(unpacked, model):
+    standalone, python = describe(unpacked(model)), describe(unpacked(f"pythonfmu/{model}"))
+    ports = [[(v.name, v.valueReference, v.unit, v.start, v.min) for v in d.modelVariables] for d in (standalone, python)]
+    assert ports[0] == ports[1]
+    assert standalone.guid != python.guid
+
+
+def test_units_are_defined_in_si(unpacked):
+    units = {unit.name: unit.baseUnit for unit in describe(unpacked("F16ClosedLoop")).unitDefinitions}
+    assert (units["ft/s"].m, units["ft/s"].s, units["ft/s"].factor) == (1, -1, 0.3048)
+    assert (units["deg"].rad, units["deg"].factor) == (1, pytest.approx(math.pi / 180))
+    assert (units["N.m"].kg, units["N.m"].m, units["N.m"].s) == (1, 2, -2)
+    assert units["kt"].factor == pytest.approx(1852 / 3600)
+
+
+def test_an_archive_carries_its_decks_and_a_page_of_ports(dist, resources):
+    with zipfile.ZipFile(dist / "F16Plant.fmu") as archive:
+        assert archive.read("resources/F16_aero.dml") == (resources / "F16_aero.dml").read_bytes()
+        assert b"<td>turb.L_u_m</td><td>m</td><td>533.4</td>" in archive.read("documentation/index.html")
+
+
+def test_an_edited_deck_is_refused_and_a_missing_folder_is_not(unpacked, tmp_path, kind):
+    folder = shutil.copytree(unpacked(kind + "F16Plant"), tmp_path / "copy")
+    deck = folder / "resources" / "F16_prop.dml"
+    deck.write_bytes(deck.read_bytes().replace(b"12680", b"12681"))
+    plant = Master(folder)
+    with plant.refused("F16_prop.dml has been edited", "aetherion build --decks"):
+        plant.start()
+    deck.unlink()
+    assert Master(folder).start()["trim.el_deg"] == pytest.approx(-3.23276, abs=1e-5)
+
+
+def test_the_script_and_the_command_write_the_same_bytes(dist, tmp_path):
+    from subprocess import run
+    from sys import executable
+
+    run([executable, PROJECT / "build_fmus.py", "--out", tmp_path / "script"], check=True)
+    assert "Wrote" in aetherion("build", "--out", tmp_path / "command")
+    for archive in (*dist.rglob("*.fmu"), dist / "F16.ssp"):
+        for other in ("script", "command"):
+            assert (tmp_path / other / archive.relative_to(dist)).read_bytes() == archive.read_bytes()
+
+
+def test_a_failed_build_leaves_the_old_archives(tmp_path, resources):
+    decks = shutil.copytree(resources, tmp_path / "decks")
+    (decks / "F16_gnc.dml").write_text("<DAVEfunc>")
+    (tmp_path / "F16Plant.fmu").write_bytes(b"old")
+    with pytest.raises(AetherionError, match=r"F16_gnc\.dml:1: not well-formed"):
+        builds.build(tmp_path, decks=decks)
+    with pytest.raises(ZeroDivisionError), files.replacing(tmp_path / "F16Plant.fmu") as draft:
+        draft.write_bytes(b"half" * (1 // 0))
+    assert {path.name for path in tmp_path.iterdir()} == {"decks", "F16Plant.fmu"}
+    assert (tmp_path / "F16Plant.fmu").read_bytes() == b"old"

@@ -1,0 +1,81 @@
+"""NASA's sphere and brick (cases 1 to 10 of NASA/TM-2015-218675), flown by the core.
+
+Each quantity must stay as close to one of NASA's sims 04 and 06 as those are to each other.
+"""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from bodies import body, observed
+
+from aetherion_core.dynamics import radau
+from aetherion_core.dynamics.rigid_body import Loads
+from aetherion_core.environment.earth import ROTATION_RAD_S
+from aetherion_core.vectors import ZERO
+
+FT, SLUG = 0.3048, 14.593902937206364
+COLUMNS = ["altitudeMsl_ft", "latitude_deg", "longitude_deg", *(f"feVelocity_ft_s_{axis}" for axis in "XYZ")]
+COLUMNS += [f"{name}_{turn}" for name in ("eulerAngle_deg", "bodyAngularRateWrtEi_deg_s") for turn in ("Roll", "Pitch", "Yaw")]
+PRINTED_DIGITS = 1e-11  # sim 04 has twelve
+
+
+def sphere(drag_coefficient):
+    def loads(model, flow, time_s):
+        drag = -0.5 * flow.air.density_kg_m3 * flow.speed_m_s * drag_coefficient * 0.1963495 * FT**2
+        return Loads(tuple(drag * v for v in flow.velocity_m_s), ZERO, ZERO, ZERO, SLUG, inertia, ZERO)
+
+    inertia = np.eye(3) * 3.6 * SLUG * FT**2
+    return loads
+
+
+def brick(damping):
+    def loads(model, flow, time_s):
+        factor = damping * flow.dynamic_pressure_Pa * 0.22222 * FT**2 / (2 * max(flow.speed_m_s, 0.5 * FT))
+        return Loads(ZERO, tuple(factor * lengths**2 * flow.rates_rad_s), ZERO, ZERO, 0.155404754 * SLUG, inertia, ZERO)
+
+    lengths = np.array([0.33333, 0.66667, 0.33333]) * FT
+    inertia = np.diag([0.00189422, 0.006211019, 0.007194665]) * SLUG * FT**2
+    return loads
+
+
+DROP = {"altitude_m": 30_000 * FT, "rates": ZERO}
+TUMBLE = {**DROP, "rates": np.radians([10, 20, 30])}
+CASES = {
+    1: (sphere(0.0), DROP),
+    2: (brick(0.0), TUMBLE),
+    3: (brick(-1.0), TUMBLE),
+    6: (sphere(0.1), DROP),
+    7: (sphere(0.1), {**DROP, "wind_ned": (0, 20 * FT, 0)}),
+    9: (sphere(0.1), {"altitude_m": 0, "rates": (0, -ROTATION_RAD_S, 0), "velocity_ned": (0, 1000 * FT, -1000 * FT), "euler": (0, 0, np.pi / 2)}),
+    10: (sphere(0.1), {"altitude_m": 0, "rates": (ROTATION_RAD_S, 0, 0), "velocity_ned": (1000 * FT, 0, -1000 * FT)}),
+}  # fmt: skip
+
+
+def difference(a, b):
+    return ((a - b + 180) % 360 - 180).where(np.broadcast_to(a.columns.str.startswith("euler"), a.shape), a - b).abs().max()
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_case_is_as_close_as_nasas_own_runs(case):
+    loads, start = CASES[case]
+    model, rows = body(**start), []
+    for second in range(30):
+        assert radau.advance(loads, model, float(second), 1.0) == radau.DONE
+        altitude_m, place, velocity, euler = observed(model)
+        rows.append([altitude_m / FT, *np.degrees(place), *velocity / FT, *np.degrees([*euler, *model.body.rates_rad_s])])
+    ours = pd.DataFrame(rows, index=np.arange(1.0, 31.0), columns=COLUMNS)
+
+    if folder := os.environ.get("AETHERION_NASA_FILES"):
+        files = [pd.read_csv(next(Path(folder).rglob(f"Atmos_{case:02}_sim_{sim}.csv"))) for sim in ("04", "06")]
+    else:
+        points = pd.read_csv(Path(__file__).parent / "data" / "nasa_body_points.csv", comment="#")
+        files = [rows for _, rows in points[points["case"] == case].groupby("sim")]
+    sims = [table.set_index(table["time"].round(3))[COLUMNS] for table in files]
+    sims = [sim.loc[sim.index.intersection(ours.index)] for sim in sims]
+    ours = ours.loc[sims[0].index]
+    error = np.minimum(*(difference(ours, sim) for sim in sims))
+    spread = difference(*sims) + PRINTED_DIGITS * np.maximum(sims[0].abs().max(), 1.0)
+    assert (error <= spread).all(), pd.DataFrame({"error": error, "spread": spread}).to_string()
