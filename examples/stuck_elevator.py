@@ -15,8 +15,12 @@ class StuckElevator(F16Plant):
         self.jam_time_s = 5.0
         self.jammed = False
         self.held_deg = 0.0  # no port, but like every attribute it goes in checkpoints
-        self.register_variable(Real("jam_time_s", causality=Fmi2Causality.parameter, variability=Fmi2Variability.tunable))
-        self.register_variable(Boolean("jammed", causality=Fmi2Causality.output, variability=Fmi2Variability.discrete))
+        self.register_variable(
+            Real("jam_time_s", causality=Fmi2Causality.parameter, variability=Fmi2Variability.tunable)
+        )
+        self.register_variable(
+            Boolean("jammed", causality=Fmi2Causality.output, variability=Fmi2Variability.discrete)
+        )
 
     def do_step(self, current_time: float, step_size: float) -> bool:
         if not self.jammed:

@@ -9,7 +9,9 @@ from aetherion_core.vectors import ZERO, product, times, transpose_times
 
 
 def body(altitude_m, rates, velocity_ned=ZERO, euler=ZERO, wind_ned=ZERO, latitude_rad=0.0):
-    model = blank([*rigid_body.FIELDS, *radau.FIELDS, ("work", radau.WORK_FIELDS), ("scratch", radau.SCRATCH_FIELDS)])
+    model = blank(
+        [*rigid_body.FIELDS, *radau.FIELDS, ("work", radau.WORK_FIELDS), ("scratch", radau.SCRATCH_FIELDS)]
+    )
     atmosphere.prepare(model.atmosphere, 0.0, 0.0)
     radau.set_tolerance(model, radau.DEFAULT_RELATIVE_TOLERANCE, radau.DEFAULT_ABSOLUTE_TOLERANCE)
     (position, axes), to_ned = earth.place(latitude_rad, 0.0, altitude_m), rotations.from_euler(*euler)
@@ -19,7 +21,9 @@ def body(altitude_m, rates, velocity_ned=ZERO, euler=ZERO, wind_ned=ZERO, latitu
 
 
 def constant_loads(mass_kg, inertia, force=ZERO, moment=ZERO):
-    return lambda model, flow, time_s: rigid_body.Loads(force, moment, ZERO, ZERO, mass_kg, tuple(map(tuple, inertia)), ZERO)
+    return lambda model, flow, time_s: rigid_body.Loads(
+        force, moment, ZERO, ZERO, mass_kg, tuple(map(tuple, inertia)), ZERO
+    )
 
 
 def observed(model):

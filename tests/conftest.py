@@ -75,7 +75,9 @@ def kind(request):
 @pytest.fixture(scope="session")
 def nasa_folder():
     if not os.environ.get("AETHERION_NASA_FILES"):
-        pytest.skip("set AETHERION_NASA_FILES to a folder that holds NASA's decks and runs, and the DAVE-ML DTD")
+        pytest.skip(
+            "set AETHERION_NASA_FILES to a folder that holds NASA's decks and runs, and the DAVE-ML DTD"
+        )
     return Path(os.environ["AETHERION_NASA_FILES"]).resolve()
 
 

@@ -22,7 +22,9 @@ CONTROLS = ["ctrl.el_deg", "ctrl.ail_deg", "ctrl.rdr_deg", "ctrl.pwr_pct"]
 def logging_callbacks(log):
     """Callbacks that format each message with printf, as C masters do, and add it to `log`."""
     callbacks = fmi2.fmi2CallbackFunctions()
-    callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(lambda *call: log.append(f"{call[1].decode()}: {call[4].decode()}"))
+    callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(
+        lambda *call: log.append(f"{call[1].decode()}: {call[4].decode()}")
+    )
     callbacks.keep_alive = callbacks.logger
     addLoggerProxy(ctypes.byref(callbacks))
     return callbacks
@@ -36,10 +38,17 @@ class Master:
     def __init__(self, folder, name="tested"):
         self.description = fmpy.read_model_description(str(folder), validate=False)
         self.variables = {variable.name: variable for variable in self.description.modelVariables}
-        self.outputs = [name for name, v in self.variables.items() if v.causality == "output" and v.type == "Real"]
+        self.outputs = [
+            name for name, v in self.variables.items() if v.causality == "output" and v.type == "Real"
+        ]
         self.is_python = (folder / "resources" / "slavemodule.txt").exists()
         identifier = self.description.coSimulation.modelIdentifier
-        self.fmu = fmi2.FMU2Slave(guid=self.description.guid, modelIdentifier=identifier, unzipDirectory=str(folder), instanceName=name)
+        self.fmu = fmi2.FMU2Slave(
+            guid=self.description.guid,
+            modelIdentifier=identifier,
+            unzipDirectory=str(folder),
+            instanceName=name,
+        )
         self.callbacks, self.log, self.time_s = _CALLBACKS, _LOG, 0.0
         self.fmu.instantiate(callbacks=_CALLBACKS, loggingOn=self.is_python)
 
@@ -88,7 +97,12 @@ class Master:
 
     def restore(self, content, time_s):
         state = fmi2.fmi2FMUstate()
-        self.fmu.fmi2DeSerializeFMUstate(self.fmu.component, ctypes.cast(content, ctypes.POINTER(ctypes.c_char)), len(content), ctypes.byref(state))
+        self.fmu.fmi2DeSerializeFMUstate(
+            self.fmu.component,
+            ctypes.cast(content, ctypes.POINTER(ctypes.c_char)),
+            len(content),
+            ctypes.byref(state),
+        )
         try:
             self.fmu.setFMUstate(state)
         finally:
@@ -129,7 +143,9 @@ def equivalent_airspeed_kt(plant):
 def in_new_process(code, *arguments, **options):
     """Run code that can import this module, and return what it prints."""
     program = f"import sys; sys.path.insert(0, {str(PROJECT / 'tests')!r})\nfrom master import *\n{code}"
-    result = subprocess.run([sys.executable, "-c", program, *map(str, arguments)], capture_output=True, text=True, **options)
+    result = subprocess.run(
+        [sys.executable, "-c", program, *map(str, arguments)], capture_output=True, text=True, **options
+    )
     assert result.returncode == 0, result.stderr[-3000:]
     return result.stdout
 
@@ -138,6 +154,8 @@ COMMAND = [sys.executable, "-m", "aetherion_core"]
 
 
 def aetherion(*arguments, cwd=None, expect=0):
-    result = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, encoding="utf-8")
+    result = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, encoding="utf-8"
+    )
     assert result.returncode == expect and "Traceback" not in result.stderr, result.stdout + result.stderr
     return result.stdout + result.stderr

@@ -78,7 +78,10 @@ def test_the_autopilot_starts_at_its_design_point(load, kind):
 @pytest.mark.parametrize("model", MODELS)
 def test_both_kinds_have_the_same_ports_and_their_own_guid(unpacked, model):
     standalone, python = describe(unpacked(model)), describe(unpacked(f"pythonfmu/{model}"))
-    ports = [[(v.name, v.valueReference, v.unit, v.start, v.min) for v in d.modelVariables] for d in (standalone, python)]
+    ports = [
+        [(v.name, v.valueReference, v.unit, v.start, v.min) for v in d.modelVariables]
+        for d in (standalone, python)
+    ]
     assert ports[0] == ports[1]
     assert standalone.guid != python.guid
 

@@ -9,7 +9,9 @@ COMMANDS = {"cmd.altCmd_ft": 15_200.0, "cmd.keasCmd_kt": 300.0, "cmd.baseChiCmd_
 
 def test_it_has_the_ports_of_both(load):
     loop, plant, autopilot = (load(name).variables for name in ("F16ClosedLoop", "F16Plant", "F16Autopilot"))
-    expected = {name for name, v in plant.items() if v.causality != "local"} | {n for n in autopilot if n[:3] != "fb."}
+    expected = {name for name, v in plant.items() if v.causality != "local"} | {
+        n for n in autopilot if n[:3] != "fb."
+    }
     assert set(loop) == expected | {"control.period_s"}
     assert {loop[name].causality for name in CONTROLS} == {"output"}
 
@@ -17,15 +19,23 @@ def test_it_has_the_ports_of_both(load):
 @pytest.mark.parametrize("circumnavigate", [False, True])
 def test_it_equals_the_wired_pair_bit_for_bit(load, kind, circumnavigate):
     flight, law = {**TURBULENCE, "alt0_ft": 15_000.0}, {**COMMANDS, "circumnavigate": circumnavigate}
-    pair, loop = WiredPair(load("F16Plant").start(flight), load("F16Autopilot").start(law)), load(kind + "F16ClosedLoop")
+    pair, loop = (
+        WiredPair(load("F16Plant").start(flight), load("F16Autopilot").start(law)),
+        load(kind + "F16ClosedLoop"),
+    )
     loop.start({**flight, **law})
     for _ in range(500):
         pair.step(0.01)
-    assert np.array_equal(loop.step(0.01, 500).read([*pair.plant.outputs, *CONTROLS]), pair.plant.read([*pair.plant.outputs, *CONTROLS]))
+    assert np.array_equal(
+        loop.step(0.01, 500).read([*pair.plant.outputs, *CONTROLS]),
+        pair.plant.read([*pair.plant.outputs, *CONTROLS]),
+    )
 
 
 @pytest.mark.parametrize("step_s", [0.001, 0.004, 0.025, 0.3, 3.0])
-@pytest.mark.parametrize("extra", [{}, {"control.period_s": 0.02, "solver.max_step_s": 0.007}], ids=["default", "sub-steps"])
+@pytest.mark.parametrize(
+    "extra", [{}, {"control.period_s": 0.02, "solver.max_step_s": 0.007}], ids=["default", "sub-steps"]
+)
 def test_the_communication_step_changes_nothing(load, step_s, extra):
     ends = []
     for h in (0.01, step_s):
@@ -39,7 +49,9 @@ def test_outputs_between_ticks_lie_on_the_flight(load):
     pair = WiredPair(load("F16Plant").start(), load("F16Autopilot").start(COMMANDS))
     for step_s in [0.01] * 20 + [0.004]:
         pair.step(step_s)
-    assert load("F16ClosedLoop").start(COMMANDS).step(0.204).read(pair.plant.outputs) == pytest.approx(pair.plant.read(), rel=1e-9, abs=1e-9)
+    assert load("F16ClosedLoop").start(COMMANDS).step(0.204).read(pair.plant.outputs) == pytest.approx(
+        pair.plant.read(), rel=1e-9, abs=1e-9
+    )
 
 
 @pytest.mark.parametrize(
@@ -50,14 +62,18 @@ def test_outputs_between_ticks_lie_on_the_flight(load):
 )  # fmt: skip
 def test_untouched_commands_hold_the_initial_flight(load, flight):
     loop = load("F16ClosedLoop")
-    loop.start({**{name: float(v.start) for name, v in loop.variables.items() if v.causality == "input"}, **flight})
+    loop.start(
+        {**{name: float(v.start) for name, v in loop.variables.items() if v.causality == "input"}, **flight}
+    )
     names = ["out.alt_m", "out.vt_m_s", "out.v_north_m_s", "out.v_east_m_s"]
     start = loop.read(names)
     assert (np.abs(loop.fly(120, 1.0, names) - start).max(axis=0) < [0.5, 0.05, 0.3, 0.3]).all()
 
 
 def test_a_typed_default_counts_as_a_command(load):
-    loop = load("F16ClosedLoop").start({"heading0_deg": 20.0, "alt0_ft": 10_300.0, "cmd.baseChiCmd_deg": 45.0, "cmd.altCmd_ft": 10_013.0})
+    loop = load("F16ClosedLoop").start(
+        {"heading0_deg": 20.0, "alt0_ft": 10_300.0, "cmd.baseChiCmd_deg": 45.0, "cmd.altCmd_ft": 10_013.0}
+    )
     loop.step(90.0)
     assert np.degrees(loop["out.yaw_rad"]) == pytest.approx(45.0, abs=0.1)
     assert loop["out.alt_m"] / 0.3048 == pytest.approx(10_013, abs=2)

@@ -7,7 +7,9 @@ from master import CONTROLS
 
 def jacobian(master, unknowns, knowns):
     references = master.references(unknowns)
-    return np.array([master.fmu.getDirectionalDerivative(references, [vr], [1.0]) for vr in master.references(knowns)]).T
+    return np.array(
+        [master.fmu.getDirectionalDerivative(references, [vr], [1.0]) for vr in master.references(knowns)]
+    ).T
 
 
 def manoeuvring(load, model):
@@ -27,8 +29,12 @@ def test_inputs_against_perturbation(load, model):
     master = manoeuvring(load, model) if model == "F16Plant" else load(model).start()
     inputs = [name for name, v in master.variables.items() if v.causality == "input"]
     point, direction = master.read(inputs), np.random.default_rng(4).normal(size=len(inputs))
-    derivative = master.fmu.getDirectionalDerivative(master.references(master.outputs), master.references(inputs), direction)
-    above, below = (master.set(dict(zip(inputs, point + h * direction, strict=True))).read() for h in (1e-5, -1e-5))
+    derivative = master.fmu.getDirectionalDerivative(
+        master.references(master.outputs), master.references(inputs), direction
+    )
+    above, below = (
+        master.set(dict(zip(inputs, point + h * direction, strict=True))).read() for h in (1e-5, -1e-5)
+    )
     assert master.description.coSimulation.providesDirectionalDerivative
     assert np.abs(derivative).max() > 1
     assert derivative == pytest.approx((above - below) / 2e-5, rel=1e-5, abs=1e-5)
@@ -43,13 +49,22 @@ def test_state_derivatives_are_the_slope_of_the_flight(load, model):
 
 
 def test_states_against_a_neighbouring_flight(load):
-    launch = {"vEast0_mps": 200.0, "vDown0_mps": -250.0, "vNorth0_mps": 8.0, "alt0_m": 2000.0, "lat0_deg": 20.0}
+    launch = {
+        "vEast0_mps": 200.0,
+        "vDown0_mps": -250.0,
+        "vNorth0_mps": 8.0,
+        "alt0_m": 2000.0,
+        "lat0_deg": 20.0,
+    }
     nudge = {"vEast0_mps": 1e-3, "alt0_m": 0.1, "pitch0_deg": 1e-4, "azimuth0_deg": -2e-4, "roll0_deg": 3e-4}
     middle = load("TwoStageRocket").start(launch)
     states, rates = states_of(middle)
     unknowns = [*rates, *middle.outputs]
     above, below = (
-        load("TwoStageRocket").start({**launch, **{name: middle[name] + sign * d for name, d in nudge.items()}}) for sign in (1, -1)
+        load("TwoStageRocket").start(
+            {**launch, **{name: middle[name] + sign * d for name, d in nudge.items()}}
+        )
+        for sign in (1, -1)
     )
     predicted = jacobian(middle, unknowns, states) @ (above.read(states) - below.read(states))
     assert predicted == pytest.approx(above.read(unknowns) - below.read(unknowns), rel=1e-4, abs=1e-9)

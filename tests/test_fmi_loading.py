@@ -31,9 +31,13 @@ def instantiate(master, name=b"raw", kind=fmi2.fmi2CoSimulation, guid=None, uri=
 def test_only_fmi_is_exported_and_glibc_2_17_is_enough(unpacked, model):
     with (unpacked(model) / "binaries" / "linux64" / f"{model}.so").open("rb") as file:
         elf = ELFFile(file)
-        exported = {s.name for s in elf.get_section_by_name(".dynsym").iter_symbols() if s["st_shndx"] != "SHN_UNDEF"}
+        exported = {
+            s.name for s in elf.get_section_by_name(".dynsym").iter_symbols() if s["st_shndx"] != "SHN_UNDEF"
+        }
         needed = {tag.needed for tag in elf.get_section_by_name(".dynamic").iter_tags("DT_NEEDED")}
-        versions = [v.name for _, group in elf.get_section_by_name(".gnu.version_r").iter_versions() for v in group]
+        versions = [
+            v.name for _, group in elf.get_section_by_name(".gnu.version_r").iter_versions() for v in group
+        ]
     assert exported == {f"fmi2{name}" for name in FUNCTIONS.split()}
     assert {name for name in needed if not name.startswith("ld-linux")} <= {"libc.so.6", "libm.so.6"}
     assert max(tuple(map(int, name.removeprefix("GLIBC_").split("."))) for name in versions) <= (2, 17)

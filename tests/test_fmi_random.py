@@ -17,7 +17,9 @@ TRANSITIONS = {
     "enterInitializationMode": {"instantiated": "initialising"},
     "exitInitializationMode": {"initialising": "stepping"},
     "terminate": {"stepping": "terminated", "failed": "terminated"},
-    "reset": dict.fromkeys(("instantiated", "initialising", "stepping", "failed", "terminated"), "instantiated"),
+    "reset": dict.fromkeys(
+        ("instantiated", "initialising", "stepping", "failed", "terminated"), "instantiated"
+    ),
 }
 
 
@@ -51,7 +53,9 @@ def other_calls(master, rng):
 def test_random_calls(load, kind, model):
     master, rng, mode, states, steps = load(kind + model), random.Random(model), "instantiated", [], 0
     for _ in range(6000):
-        choice = rng.choices([*TRANSITIONS, "step", "save", "restore", "other"], [4, 4, 0.3, 1, 6, 1, 0.5, 20])[0]
+        choice = rng.choices(
+            [*TRANSITIONS, "step", "save", "restore", "other"], [4, 4, 0.3, 1, 6, 1, 0.5, 20]
+        )[0]
         master.log.clear()
         try:
             if choice in TRANSITIONS:
@@ -90,6 +94,14 @@ def test_damaged_checkpoints(load, model):
 
     for _ in range(400):  # damage that the checksum does not show
         at = 8 * rng.randrange(6, len(good) // 8 - 1)
-        word = rng.choice([struct.pack("<d", rng.choice(VALUES)), rng.randbytes(8), struct.pack("<q", rng.randrange(-2, 900))])
+        word = rng.choice(
+            [
+                struct.pack("<d", rng.choice(VALUES)),
+                rng.randbytes(8),
+                struct.pack("<q", rng.randrange(-2, 900)),
+            ]
+        )
         with suppress(FMICallException):
-            assert np.isfinite(master.restore(resealed(good[:at] + word + good[at + 8 :]), 0.039).step(0.013).read()).all()
+            assert np.isfinite(
+                master.restore(resealed(good[:at] + word + good[at + 8 :]), 0.039).step(0.013).read()
+            ).all()

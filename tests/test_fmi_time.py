@@ -29,7 +29,9 @@ def test_the_stop_time_allows_rounding_and_no_more(load):
 @pytest.mark.parametrize("start_s", [100.0, 1e6, -50.0])
 @pytest.mark.parametrize("model", ["F16Plant", "F16ClosedLoop"])
 def test_a_later_start_gives_the_same_flight(load, model, start_s):
-    assert np.array_equal(load(model).start(TURBULENCE, start_s=start_s).fly(300), load(model).start(TURBULENCE).fly(300))
+    assert np.array_equal(
+        load(model).start(TURBULENCE, start_s=start_s).fly(300), load(model).start(TURBULENCE).fly(300)
+    )
 
 
 @pytest.mark.parametrize("start_s", [100.0, 1e6])
@@ -65,7 +67,9 @@ def test_a_step_of_too_many_sub_steps_is_refused_at_once(load):
 def test_reset_equals_a_fresh_instance(load, kind, model):
     used = load(kind + model)
     changes = {**TURBULENCE, "lat0_deg": 10.0, "circumnavigate": True, "cmd.altCmd_ft": 9000.0}
-    used.start({name: value for name, value in changes.items() if name in used.variables}, stop_s=1.0).step(0.01, 100)
+    used.start({name: value for name, value in changes.items() if name in used.variables}, stop_s=1.0).step(
+        0.01, 100
+    )
     used.fmu.terminate()
     used.fmu.reset()
     assert np.array_equal(used.start().fly(100), load(kind + model).start().fly(100))

@@ -1,6 +1,7 @@
 """What masters write and read."""
 
 import math
+import re
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,13 @@ import pytest
 from fmpy.fmi1 import FMICallException
 from master import CONTROLS, TURBULENCE, in_new_process
 
-FLIGHT = {"vt0_fps": 700.0, "alt0_ft": 20_000.0, "heading0_deg": 200.0, "wind.east_mps": 9.0, "atm.deltaT_K": 12.0}
+FLIGHT = {
+    "vt0_fps": 700.0,
+    "alt0_ft": 20_000.0,
+    "heading0_deg": 200.0,
+    "wind.east_mps": 9.0,
+    "atm.deltaT_K": 12.0,
+}
 
 
 def test_parameters_in_any_order_and_mode_give_the_same_start(load, kind):
@@ -34,7 +41,10 @@ def test_inputs_at_their_start_are_seeded_and_others_honoured(load, kind):
 def test_declared_dependencies_are_what_perturbation_shows(load, model):
     masters = [load(model)]
     inputs = [name for name, v in masters[0].variables.items() if v.causality == "input"]
-    declared = {u.variable.name: {d.name for d in u.dependencies} & set(inputs) for u in masters[0].description.outputs}
+    declared = {
+        u.variable.name: {d.name for d in u.dependencies} & set(inputs)
+        for u in masters[0].description.outputs
+    }
     masters[0].start().step(0.02, 5)
     if model == "F16Autopilot":  # both laws, and both circles, each on its track so that nothing saturates
         near_date_line = {"fb.lat_deg": 0.0, "fb.lon_deg": -179.95, "fb.yaw_rad": 0.0}
@@ -53,7 +63,9 @@ def test_plant_and_autopilot_form_no_algebraic_loop(load):
     plant, autopilot = load("F16Plant"), load("F16Autopilot")
     fed_back = {name.replace("fb.", "out.") for name in autopilot.variables if name.startswith("fb.")}
     for unknown in (*plant.description.outputs, *plant.description.initialUnknowns):
-        assert unknown.variable.name not in fed_back or not {d.name for d in unknown.dependencies} & set(CONTROLS)
+        assert unknown.variable.name not in fed_back or not {d.name for d in unknown.dependencies} & set(
+            CONTROLS
+        )
 
 
 @pytest.mark.parametrize(
@@ -64,7 +76,10 @@ def test_plant_and_autopilot_form_no_algebraic_loop(load):
         {"lat0_deg": -90},
         {"lat0_deg": 89.99, "heading0_deg": 0},
         {"lat0_deg": 0, "lon0_deg": 179.99, "heading0_deg": 90},
-        *({"heading0_deg": 0, "wind.north_mps": n, "wind.east_mps": e} for n, e in ((30, 0), (-30, 0), (0, 30))),
+        *(
+            {"heading0_deg": 0, "wind.north_mps": n, "wind.east_mps": e}
+            for n, e in ((30, 0), (-30, 0), (0, 30))
+        ),
         {"atm.deltaT_K": 30, "atm.deltaP_sl_Pa": -3000},
     ],
     ids=str,
@@ -95,12 +110,15 @@ def test_an_impossible_trim_names_the_limit_and_can_be_mended(load, kind, flight
 
 @pytest.mark.parametrize("controls", list(product((-25, 25), (-21.5, 0, 21.5), (-30, 30), (0, 100))), ids=str)
 def test_full_deflections_give_finite_outputs_or_an_error(load, controls):
-    plant = load("F16Plant").start({"alt0_ft": 30_000, "vt0_fps": 900, "xcg_from_ac_ft": 1.132 if controls[3] else -0.5})
+    plant = load("F16Plant").start(
+        {"alt0_ft": 30_000, "vt0_fps": 900, "xcg_from_ac_ft": 1.132 if controls[3] else -0.5}
+    )
     plant.set(dict(zip(CONTROLS, controls, strict=True))).log.clear()
     try:
         assert np.isfinite(plant.fly(600, 0.1)).all()
     except FMICallException:
-        assert "sank below" in plant.log[0]
+        # Flying exactly backwards, the tables jump from one end to the other.
+        assert re.search(r"sank below|jump back and forth, at alpha = -?(179\.9|180)", plant.log[0])
 
 
 @pytest.mark.parametrize(
@@ -147,4 +165,6 @@ def test_errors_are_told_with_logging_off(load, kind, capfd):
 def test_the_seed_alone_decides_the_gusts(load, unpacked):
     code = "print(Master(Path(sys.argv[1])).start({**TURBULENCE, 'turb.seed': 7}).fly(50).tobytes().hex())"
     seven, eight = (load("F16Plant").start({**TURBULENCE, "turb.seed": seed}).fly(50) for seed in (7, 8))
-    assert in_new_process(code, unpacked("F16Plant")).strip() == seven.tobytes().hex() != eight.tobytes().hex()
+    assert (
+        in_new_process(code, unpacked("F16Plant")).strip() == seven.tobytes().hex() != eight.tobytes().hex()
+    )

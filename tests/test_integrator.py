@@ -21,7 +21,11 @@ def tumbling():
 
 def inertial_state(model, time_s):
     motion = rigid_body.motion_of(model.body)
-    turn, position, attitude = Rotation.from_rotvec(SPIN * time_s).as_matrix(), np.array(motion.position_m), np.array(motion.to_earth)
+    turn, position, attitude = (
+        Rotation.from_rotvec(SPIN * time_s).as_matrix(),
+        np.array(motion.position_m),
+        np.array(motion.to_earth),
+    )
     velocity = attitude @ motion.velocity_m_s + np.cross(SPIN, position)
     return np.concatenate([turn @ position, turn @ velocity, motion.rates_rad_s, (turn @ attitude).ravel()])
 
@@ -32,12 +36,16 @@ def scipy_solution(duration_s):
     def slope(time_s, y):
         r, w, attitude = y[:3], y[6:9], y[9:].reshape(3, 3)
         radius = np.linalg.norm(r)
-        oblate = 1.5 * 1.08262982e-3 * (6378137.0 / radius) ** 2 * (np.array([1, 1, 3]) - 5 * (r[2] / radius) ** 2)
+        oblate = (
+            1.5 * 1.08262982e-3 * (6378137.0 / radius) ** 2 * (np.array([1, 1, 3]) - 5 * (r[2] / radius) ** 2)
+        )
         acceleration = -3.986004418e14 / radius**3 * r * (1 + oblate) + attitude @ FORCE_N / MASS_KG
         spin_up = np.linalg.solve(INERTIA, MOMENT_NM - np.cross(w, INERTIA @ w))
         return np.concatenate([y[3:6], acceleration, spin_up, np.cross(attitude, w).ravel()])
 
-    return solve_ivp(slope, (0, duration_s), inertial_state(tumbling(), 0.0), "DOP853", rtol=1e-13, atol=1e-13).y[:, -1]
+    return solve_ivp(
+        slope, (0, duration_s), inertial_state(tumbling(), 0.0), "DOP853", rtol=1e-13, atol=1e-13
+    ).y[:, -1]
 
 
 def test_order_is_five_on_a_tumbling_asymmetric_body():
@@ -65,16 +73,22 @@ def test_loads_that_are_not_finite_stall_it():
     model = tumbling()
     before = model.body.tobytes()
     with np.errstate(all="ignore"):
-        assert radau.advance(constant_loads(1.0, INERTIA, (np.nan, 0.0, 0.0)), model, 0.0, 0.01) == radau.STALLED
+        assert (
+            radau.advance(constant_loads(1.0, INERTIA, (np.nan, 0.0, 0.0)), model, 0.0, 0.01) == radau.STALLED
+        )
     assert model.body.tobytes() == before
 
 
 def test_rotations_agree_with_scipy():
     for rotation in Rotation.random(200, np.random.default_rng(1)):
         yaw, pitch, roll = rotation.as_euler("ZYX")
-        assert np.array(rotations.from_euler(roll, pitch, yaw)) == pytest.approx(rotation.as_matrix(), abs=1e-12)
+        assert np.array(rotations.from_euler(roll, pitch, yaw)) == pytest.approx(
+            rotation.as_matrix(), abs=1e-12
+        )
         assert rotations.to_euler(rotation.as_matrix()) == pytest.approx((roll, pitch, yaw), abs=1e-10)
-        assert np.array(rotations.matrix(rotations.quaternion(rotation.as_matrix()))) == pytest.approx(rotation.as_matrix(), abs=1e-12)
+        assert np.array(rotations.matrix(rotations.quaternion(rotation.as_matrix()))) == pytest.approx(
+            rotation.as_matrix(), abs=1e-12
+        )
 
 
 @pytest.mark.parametrize("step_s", [0.02, 0.5, 4.0])
@@ -82,12 +96,16 @@ def test_a_coarse_master_gets_the_same_flight(load, step_s):
     ends = []
     for h in (0.001, step_s):
         plant = load("F16Plant").start().set({"ctrl.el_deg": -7.0, "ctrl.ail_deg": 2.0, "ctrl.rdr_deg": -3.0})
-        ends.append(plant.step(h, round(12 / h)).read(["out.alt_m", "out.vt_m_s", "out.alpha_deg", "out.p_rad_s"]))
+        ends.append(
+            plant.step(h, round(12 / h)).read(["out.alt_m", "out.vt_m_s", "out.alpha_deg", "out.p_rad_s"])
+        )
     assert ends[1] == pytest.approx(ends[0], abs=1e-4)
 
 
 def test_splitting_for_accuracy_draws_no_noise(load):
-    plants = [load("F16Plant").start({**TURBULENCE, "solver.rel_tol": tolerance}) for tolerance in (1e-6, 1e-14)]
+    plants = [
+        load("F16Plant").start({**TURBULENCE, "solver.rel_tol": tolerance}) for tolerance in (1e-6, 1e-14)
+    ]
     loose, tight = (plant.fly(40, 0.05, ["out.gust_w_m_s", "out.alpha_deg"]) for plant in plants)
     assert loose == pytest.approx(tight, abs=1e-4)
     assert not np.array_equal(loose, tight)

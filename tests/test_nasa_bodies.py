@@ -18,8 +18,13 @@ from aetherion_core.vectors import ZERO
 
 FT, SLUG = 0.3048, 14.593902937206364
 COLUMNS = ["altitudeMsl_ft", "latitude_deg", "longitude_deg", *(f"feVelocity_ft_s_{axis}" for axis in "XYZ")]
-COLUMNS += [f"{name}_{turn}" for name in ("eulerAngle_deg", "bodyAngularRateWrtEi_deg_s") for turn in ("Roll", "Pitch", "Yaw")]
-PRINTED_DIGITS = 1e-11  # sim 04 has twelve
+COLUMNS += [
+    f"{name}_{turn}"
+    for name in ("eulerAngle_deg", "bodyAngularRateWrtEi_deg_s")
+    for turn in ("Roll", "Pitch", "Yaw")
+]
+FT_PER_DEG = 365_000
+PRINTED_DIGITS = 1e-11 * np.array([30_000, 1000, 100, 10])  # sim 04 has twelve
 
 
 def sphere(drag_coefficient):
@@ -34,7 +39,9 @@ def sphere(drag_coefficient):
 def brick(damping):
     def loads(model, flow, time_s):
         factor = damping * flow.dynamic_pressure_Pa * 0.22222 * FT**2 / (2 * max(flow.speed_m_s, 0.5 * FT))
-        return Loads(ZERO, tuple(factor * lengths**2 * flow.rates_rad_s), ZERO, ZERO, 0.155404754 * SLUG, inertia, ZERO)
+        return Loads(
+            ZERO, tuple(factor * lengths**2 * flow.rates_rad_s), ZERO, ZERO, 0.155404754 * SLUG, inertia, ZERO
+        )
 
     lengths = np.array([0.33333, 0.66667, 0.33333]) * FT
     inertia = np.diag([0.00189422, 0.006211019, 0.007194665]) * SLUG * FT**2
@@ -54,28 +61,44 @@ CASES = {
 }  # fmt: skip
 
 
-def difference(a, b):
-    return ((a - b + 180) % 360 - 180).where(np.broadcast_to(a.columns.str.startswith("euler"), a.shape), a - b).abs().max()
+def distances(a, b):
+    """The largest separation in position (ft), velocity, attitude and rates."""
+    difference = (a - b).to_numpy() * [1, FT_PER_DEG, FT_PER_DEG, *[1] * 9]
+    difference[:, 6:9] -= 360 * np.rint(difference[:, 6:9] / 360)
+    return np.linalg.norm(difference.reshape(-1, 4, 3), axis=2).max(axis=0)
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_case_is_as_close_as_nasas_own_runs(case):
+@pytest.mark.parametrize(("case", "tolerance"), [*((case, None) for case in CASES), (2, 1e-13), (3, 1e-13)])
+def test_case_is_as_close_as_nasas_own_runs(case, tolerance):
     loads, start = CASES[case]
     model, rows = body(**start), []
+    if tolerance:
+        radau.set_tolerance(model, tolerance, 0.0)
     for second in range(30):
         assert radau.advance(loads, model, float(second), 1.0) == radau.DONE
         altitude_m, place, velocity, euler = observed(model)
-        rows.append([altitude_m / FT, *np.degrees(place), *velocity / FT, *np.degrees([*euler, *model.body.rates_rad_s])])
+        rows.append(
+            [
+                altitude_m / FT,
+                *np.degrees(place),
+                *velocity / FT,
+                *np.degrees([*euler, *model.body.rates_rad_s]),
+            ]
+        )
     ours = pd.DataFrame(rows, index=np.arange(1.0, 31.0), columns=COLUMNS)
 
     if folder := os.environ.get("AETHERION_NASA_FILES"):
-        files = [pd.read_csv(next(Path(folder).rglob(f"Atmos_{case:02}_sim_{sim}.csv"))) for sim in ("04", "06")]
+        files = [
+            pd.read_csv(next(Path(folder).rglob(f"Atmos_{case:02}_sim_{sim}.csv"))) for sim in ("04", "06")
+        ]
     else:
         points = pd.read_csv(Path(__file__).parent / "data" / "nasa_body_points.csv", comment="#")
         files = [rows for _, rows in points[points["case"] == case].groupby("sim")]
     sims = [table.set_index(table["time"].round(3))[COLUMNS] for table in files]
     sims = [sim.loc[sim.index.intersection(ours.index)] for sim in sims]
     ours = ours.loc[sims[0].index]
-    error = np.minimum(*(difference(ours, sim) for sim in sims))
-    spread = difference(*sims) + PRINTED_DIGITS * np.maximum(sims[0].abs().max(), 1.0)
-    assert (error <= spread).all(), pd.DataFrame({"error": error, "spread": spread}).to_string()
+    error, spread = np.minimum(*(distances(ours, sim) for sim in sims)), distances(*sims) + PRINTED_DIGITS
+    # In body axes a tumble leaks into the velocity, by about the solver's tolerance. NASA's bricks agree in
+    # their fall to 2e-7 ft/s, which is finer than the default, so the fall is compared at the tighter one.
+    compared = slice(2, 4) if case in (2, 3) and not tolerance else slice(4)
+    assert (error <= spread)[compared].all(), (error, spread)

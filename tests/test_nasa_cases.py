@@ -16,17 +16,31 @@ RECORDED += ["out.v_north_m_s", "out.v_east_m_s", "out.v_down_m_s"]
 
 def own_parameters(scenario, master):
     own = {name: value for name, value in scenario.parameters.items() if name in master.variables}
-    return {name: bool(value) if master.variables[name].type == "Boolean" else value for name, value in own.items()}
+    return {
+        name: bool(value) if master.variables[name].type == "Boolean" else value
+        for name, value in own.items()
+    }
 
 
 def closed_loop_steps(scenario, plant, autopilot):
     """Takes one step of the two FMUs each time that it is advanced."""
-    held = {"cmd.altCmd_ft": plant["alt0_ft"], "cmd.keasCmd_kt": equivalent_airspeed_kt(plant), "cmd.latOffset_ft": 0.0}
-    pair, asked, right_ft = WiredPair(plant, autopilot.start({**own_parameters(scenario, autopilot), **held})), {}, 0.0
+    held = {
+        "cmd.altCmd_ft": plant["alt0_ft"],
+        "cmd.keasCmd_kt": equivalent_airspeed_kt(plant),
+        "cmd.latOffset_ft": 0.0,
+    }
+    pair, asked, right_ft = (
+        WiredPair(plant, autopilot.start({**own_parameters(scenario, autopilot), **held})),
+        {},
+        0.0,
+    )
     while True:
         for command in scenario.commands:
             if abs(plant.time_s - command.time_s) < scenario.step_s / 2:
-                asked = {name: value + (held[name] if command.relative else 0) for name, value in command.values.items()}
+                asked = {
+                    name: value + (held[name] if command.relative else 0)
+                    for name, value in command.values.items()
+                }
                 autopilot.set(asked)
         if scenario.track_course_deg is not None:
             autopilot.set({"cmd.latOffset_ft": right_ft + asked.get("cmd.latOffset_ft", 0.0)})
@@ -66,7 +80,10 @@ def test_the_check_points_are_nasas(nasa_folder, case):
 
 @pytest.mark.parametrize(
     ("parameters", "expected"),
-    [({}, (2.63894, -3.23276, 13.8738)), ({"vt0_fps": 2000, "alt0_ft": 30013}, (-0.74158, -1.52786, 91.0658))],
+    [
+        ({}, (2.63894, -3.23276, 13.8738)),
+        ({"vt0_fps": 2000, "alt0_ft": 30013}, (-0.74158, -1.52786, 91.0658)),
+    ],
 )
 def test_trim_matches_the_published_figures(load, parameters, expected):
     plant = load("F16Plant").start(parameters)

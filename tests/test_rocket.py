@@ -18,7 +18,10 @@ def fly_to(rocket, end_s, step_s):
 
 def test_case_17_does_not_depend_on_the_step(load):
     parameters = load_scenario("nasa-17").parameters
-    ends_m = {h: fly_to(load("TwoStageRocket").start(parameters), 200, h)["out.alt_m"] for h in (0.001, 0.01, 0.37, 5, 200)}
+    ends_m = {
+        h: fly_to(load("TwoStageRocket").start(parameters), 200, h)["out.alt_m"]
+        for h in (0.001, 0.01, 0.37, 5, 200)
+    }
     assert ends_m[0.01] == pytest.approx(ends_m[0.001], abs=1)
     assert [ends_m[h] for h in (0.37, 5, 200)] == pytest.approx([ends_m[0.001]] * 3, abs=50)
 
@@ -59,7 +62,9 @@ def test_a_burn_in_vacuum_follows_the_rocket_equation(load):
 
 
 def test_free_fall_reads_zero(load):
-    assert fly_to(load("TwoStageRocket").start(), 200, 1).read(SPECIFIC_FORCE) == pytest.approx([0, 0, 0], abs=1e-7)
+    assert fly_to(load("TwoStageRocket").start(), 200, 1).read(SPECIFIC_FORCE) == pytest.approx(
+        [0, 0, 0], abs=1e-7
+    )
 
 
 def test_a_coast_through_air_reads_drag_over_mass(load):
@@ -72,7 +77,9 @@ def test_a_coast_through_air_reads_drag_over_mass(load):
 
 def test_level_flight_reads_one_g_upwards(load):
     plant = load("F16Plant").start()
-    assert np.linalg.norm(plant.read(SPECIFIC_FORCE)) == pytest.approx(plant["out.g_m_s2"] * (1 - 0.0042), rel=1e-4)
+    assert np.linalg.norm(plant.read(SPECIFIC_FORCE)) == pytest.approx(
+        plant["out.g_m_s2"] * (1 - 0.0042), rel=1e-4
+    )
     assert plant[SPECIFIC_FORCE[2]] < 0
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from aetherion_core.compiled import Buffer, Record, compiled, inlined
 from aetherion_core.runtime import calls, faults, layout
 from aetherion_core.runtime.faults import OK, fail
-from aetherion_core.runtime.lifecycle import OUTPUTS_FRESH, STALE, STATES_FRESH, Refresh
+from aetherion_core.runtime.lifecycle import Refresh
 
 _GET_REAL, _SET_REAL = calls.NUMBERS["fmi2GetReal"], calls.NUMBERS["fmi2SetReal"]  # the other types follow
 
@@ -29,28 +29,24 @@ def get(
     count: int,
     values: Buffer,
 ) -> int:
+    wanted, costliest = layout.STALE, 0
     for i in range(count):
-        reference = references[i]
-        fault = check_reference(ports, model, call, call - _GET_REAL, reference)
+        fault = check_reference(ports, model, call, call - _GET_REAL, references[i])
         if fault:
             return fault
-        port = ports[reference]
-        wanted = (
-            STALE
-            if port.role < layout.OUTPUT
-            else OUTPUTS_FRESH
-            if port.role == layout.OUTPUT
-            else STATES_FRESH
-        )
-        if model.freshness < wanted:
-            if model.clock.mode == calls.INSTANTIATED:
-                return fail(model, faults.NOT_YET_COMPUTED, reference)
-            fault = refresh(model, wanted)
-            if fault:
-                return fault
-        if not math.isfinite(model.words[port.slot]):
-            return fail(model, faults.NO_FINITE_RESULT, reference, model.clock.time_s)
-        values[i] = model.words[port.slot]
+        if ports[references[i]].freshness > wanted:
+            wanted, costliest = ports[references[i]].freshness, references[i]
+    if model.freshness < wanted:
+        if model.clock.mode == calls.INSTANTIATED:
+            return fail(model, faults.NOT_YET_COMPUTED, costliest)
+        fault = refresh(model, wanted)
+        if fault:
+            return fault
+    for i in range(count):
+        value = model.words[ports[references[i]].slot]
+        if not math.isfinite(value):
+            return fail(model, faults.NO_FINITE_RESULT, references[i], model.clock.time_s)
+        values[i] = value
     return OK
 
 
@@ -86,5 +82,5 @@ def put(ports: np.ndarray, model: Record, call: int, references: Buffer, count: 
         slot = ports[references[i]].slot
         if model.words[slot] != values[i]:
             model.words[slot] = values[i]
-            model.freshness = STALE
+            model.freshness = layout.STALE
     return OK

@@ -10,7 +10,7 @@ from aetherion_core.compiled import Buffer, Record, compiled
 from aetherion_core.runtime import calls, faults, layout
 from aetherion_core.runtime.access import check_reference
 from aetherion_core.runtime.faults import OK, fail
-from aetherion_core.runtime.lifecycle import STATES_FRESH, Refresh
+from aetherion_core.runtime.lifecycle import Refresh
 
 _CALL = calls.NUMBERS["fmi2GetDirectionalDerivative"]
 _RELATIVE_NUDGE = 1e-6
@@ -55,14 +55,14 @@ def differentiator(
             copy.words[slot] = model.words[slot]
         fault = start(copy) if known.role >= layout.INPUT and copy.clock.mode == calls.INITIALISING else OK
         if not fault and known.role == layout.STATE:
-            fault = refresh(copy, STATES_FRESH)
+            fault = refresh(copy, layout.STATES_FRESH)
         value = copy.words[known.slot]
         nudged = value + sign * _RELATIVE_NUDGE * max(abs(value), known.nominal)
         copy.words[known.slot] = min(max(nudged, known.minimum), known.maximum)
         moved = copy.words[known.slot] - value
         if not fault and known.role == layout.STATE:
             fault = adopt_states(copy)
-        return fault or refresh(copy, STATES_FRESH), moved
+        return fault or refresh(copy, layout.STATES_FRESH), moved
 
     @compiled
     def differentiate(

@@ -9,7 +9,7 @@ import numpy as np
 from aetherion_core.compiled import Buffer, Record
 from aetherion_core.runtime import access, calls, checkpoint, derivative, faults, lifecycle
 from aetherion_core.runtime.faults import OK, fail
-from aetherion_core.runtime.layout import Layout
+from aetherion_core.runtime.layout import STALE, Layout
 from aetherion_core.runtime.vehicle import Vehicle
 
 _ENTER, _EXIT, _TERMINATE, _RESET, _SET_UP, _STEP = (
@@ -80,7 +80,7 @@ def entry_points(vehicle: Vehicle, layout: Layout, tables: Tables) -> dict[Calla
     def model_copy_state(model: Record, source: Record) -> int:
         for slot in range(first_saved, last_saved):
             model.words[slot] = source.words[slot]
-        model.freshness = lifecycle.STALE
+        model.freshness = STALE
         return OK
 
     def model_serialise(model: Record, saved: Record, words: Buffer, size_bytes: int) -> int:

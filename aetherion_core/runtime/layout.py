@@ -12,13 +12,14 @@ from aetherion_core.runtime.vehicle import Storage
 from aetherion_core.slave.ports import Port
 
 FIXED, TUNABLE, INPUT, OUTPUT, STATE, DERIVATIVE = range(6)  # a port's role
+STALE, MOTION_FRESH, LOADS_FRESH, STATES_FRESH = 0.0, 1.0, 2.0, 3.0  # how much has been computed for reading
 
 # The session belongs to the master's experiment, so restoring a state leaves it alone.
 _SESSION = doubles("stop_time_s", fault_values=faults.VALUE_COUNT)
 _CLOCK = doubles("mode", "start_s", "time_s", "elapsed_s")
 _PORT_ROW = np.dtype([
     *((name, "i8") for name in ("slot", "type", "role", "whole", "seed_slot")),
-    *doubles("start", "minimum", "maximum", "period", "nominal"),
+    *doubles("start", "minimum", "maximum", "period", "nominal", "freshness"),
 ])  # fmt: skip
 
 
@@ -28,6 +29,12 @@ def _role(port: Port) -> int:
     return {"input": INPUT, "output": OUTPUT}.get(
         port.causality, FIXED if port.variability == "fixed" else TUNABLE
     )
+
+
+def _freshness(port: Port, storage: Storage) -> float:
+    if port.causality == "output":
+        return LOADS_FRESH if port.name.startswith(storage.from_loads) else MOTION_FRESH
+    return STALE if port.is_settable else STATES_FRESH
 
 
 def _leaves(dtype: np.dtype, prefix: str = "", base: int = 0) -> Iterator[tuple[str, range]]:
@@ -71,11 +78,18 @@ class Layout:
         # Two more views of the whole record, for code that treats it as words.
         views = {"words": (np.dtype(("f8", self.size)), 0), "bits": (np.dtype(("u8", self.size)), 0)}
         self.dtype = np.dtype({**(fields.fields or {}), **views})  # type: ignore[call-overload]
-        self.ports = np.array([self._row(port) for port in ports], _PORT_ROW).view(np.recarray)
+        self.ports = np.array([self._row(port, storage) for port in ports], _PORT_ROW).view(np.recarray)
 
-    def _row(self, port: Port) -> tuple[float, ...]:
+    def _row(self, port: Port, storage: Storage) -> tuple[float, ...]:
         slot, seed_slot = self.slots[port.field_name].start, self.slots[port.seed].start if port.seed else 0
-        sizes = (port.start or 0.0, port.minimum, port.maximum, port.period, port.nominal)
+        sizes = (
+            port.start or 0.0,
+            port.minimum,
+            port.maximum,
+            port.period,
+            port.nominal,
+            _freshness(port, storage),
+        )
         return (slot, TYPES.index(port.type), _role(port), port.whole, seed_slot, *sizes)
 
     def default_record(self) -> Record:

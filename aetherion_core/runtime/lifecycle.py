@@ -9,9 +9,9 @@ import numpy as np
 from aetherion_core.compiled import Record, compiled, inlined
 from aetherion_core.runtime import calls, faults
 from aetherion_core.runtime.faults import OK, fail
+from aetherion_core.runtime.layout import LOADS_FRESH, STALE, STATES_FRESH
 from aetherion_core.runtime.vehicle import Vehicle
 
-STALE, OUTPUTS_FRESH, STATES_FRESH = 0.0, 1.0, 2.0
 LONGEST_STEP_S = 1e6
 
 Refresh: TypeAlias = Callable[[Record, float], int]
@@ -75,7 +75,7 @@ def starter(vehicle: Vehicle, ports: np.ndarray) -> Callable[[Record], int]:
 
 
 def refresher(vehicle: Vehicle, ports: np.ndarray) -> Refresh:
-    """The function that computes the outputs, and if wanted the states, when they are read."""
+    """The function that computes outputs when they are read, and no more of them than is wanted."""
     initialise, observe, observe_states = vehicle.initialise, vehicle.observe, vehicle.observe_states
 
     @compiled
@@ -86,7 +86,7 @@ def refresher(vehicle: Vehicle, ports: np.ndarray) -> Refresh:
             if fault:
                 return fault
             seeded = _seed_inputs(ports, model)
-        fault = observe(model)
+        fault = observe(model, wanted >= LOADS_FRESH)
         if not fault and wanted == STATES_FRESH:
             fault = observe_states(model)
         if seeded:

@@ -26,6 +26,7 @@ class Storage:
     work: Fields = field(default_factory=list)  # restored only by the same build; otherwise zeros
     scratch: Fields = field(default_factory=list)  # means nothing between calls
     observed: tuple[str, ...] = ("out", "state", "der")  # groups of ports that follow from the rest
+    from_loads: tuple[str, ...] = ()  # how the names start of outputs that cost an evaluation of the loads
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Vehicle:
 
     ports: tuple[Port, ...]  # with every start value and dependency filled in
     storage: Storage
-    observe: Callable[[Record], int]  # computes the outputs, and changes no state
+    observe: Callable[[Record, bool], int]  # computes the outputs, with the loads or not; changes no state
     initialise: Callable[[Record], int] = _nothing  # from the parameters; may be called again
     advance: Callable[[Record, float], int] = _stand_still
     observe_states: Callable[[Record], int] = _nothing  # computes the state.* and der(...) ports

@@ -95,27 +95,22 @@ class Slave(Fmi2Slave):
         return own
 
     def _get(self, kind: str, references: Sequence[int]) -> list[Any]:
-        if kind == "String":
-            return super().get_string(references)
         own = self._own_ports(kind, references)
         compiled = iter(self._instance.get(kind, [vr for vr in references if vr not in own]))
-        convert = {"Real": float, "Integer": int, "Boolean": bool}[kind]
+        convert = {"Real": float, "Integer": int, "Boolean": bool, "String": str}[kind]
         return [convert(own[vr].getter()) if vr in own else next(compiled) for vr in references]
 
     def _set(self, kind: str, references: Sequence[int], values: Sequence[Any]) -> None:
-        if kind == "String":
-            return super().set_string(references, values)
         own, given = self._own_ports(kind, references), dict(zip(references, values, strict=True))
         for vr, variable in own.items():
             if variable.setter is None or variable.causality == Fmi2Causality.output:
                 raise AetherionError(f"{variable.name} is computed by the model and cannot be set.")
-            if not math.isfinite(given[vr]):
+            if kind == "Real" and not math.isfinite(given[vr]):
                 raise AetherionError(f"{variable.name} cannot be set to {given[vr]}: it must be finite.")
         rest = [vr for vr in given if vr not in own]
         self._instance.set(kind, rest, [given[vr] for vr in rest])
         for vr, variable in own.items():
             variable.setter(given[vr])
-        return None
 
     def get_real(self, vrs: list[int]) -> list[float]:
         return self._get("Real", vrs) if self._has_own_ports else self._instance.get_reals(vrs)
@@ -136,6 +131,12 @@ class Slave(Fmi2Slave):
 
     def set_boolean(self, vrs: list[int], values: list[bool]) -> None:
         self._set("Boolean", vrs, values)
+
+    def get_string(self, vrs: list[int]) -> list[str]:
+        return self._get("String", vrs)
+
+    def set_string(self, vrs: list[int], values: list[str]) -> None:
+        self._set("String", vrs, values)
 
     def checkpoint(self) -> bytes:
         return own_state.append(self._instance.checkpoint(), type(self).__name__, self, self._not_state)

@@ -16,7 +16,7 @@ HOST_FOLDER = {"win32": "win64", "darwin": "darwin64"}.get(sys.platform, "linux6
 
 _CO_SIMULATION = 1
 _Logger = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int, c_char_p, c_char_p)
-_VALUE_TYPES = {"Real": c_double, "Integer": c_int, "Boolean": c_int}
+_VALUE_TYPES = {"Real": c_double, "Integer": c_int, "Boolean": c_int, "String": c_char_p}
 _ARGUMENTS: dict[str, list[Any]] = {
     **{f"{verb}{kind}": [c_void_p, c_size_t, c_void_p] for verb in ("Get", "Set") for kind in _VALUE_TYPES},
     "SetupExperiment": [c_int, c_double, c_double, c_int, c_double],
@@ -128,7 +128,8 @@ class Instance:
         return list(map(bool, values)) if kind == "Boolean" else list(values)
 
     def set(self, kind: str, references: Sequence[int], values: Sequence[Any]) -> None:
-        packed = (_VALUE_TYPES[kind] * len(references))(*(values if kind == "Real" else map(int, values)))
+        convert: Any = {"Real": float, "String": str.encode}.get(kind, int)
+        packed = (_VALUE_TYPES[kind] * len(references))(*map(convert, values))
         self.call(f"Set{kind}", (c_uint * len(references))(*references), len(references), packed)
 
     def partial_derivatives(self, unknowns: Sequence[int], known: int) -> list[float]:

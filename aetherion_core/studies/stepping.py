@@ -58,10 +58,18 @@ def step_through(
         if do_step(job.instance, time_s, step_s, 1):
             return step
         if plan[3 * step + 2]:
-            if get_real(job.instance, real_references, job.real_count, job.reals_at + 8 * job.row_count * job.real_count):
+            if get_real(
+                job.instance,
+                real_references,
+                job.real_count,
+                job.reals_at + 8 * job.row_count * job.real_count,
+            ):
                 return step
             if job.flag_count and get_boolean(
-                job.instance, flag_references, job.flag_count, job.flags_at + 4 * job.row_count * job.flag_count
+                job.instance,
+                flag_references,
+                job.flag_count,
+                job.flags_at + 4 * job.row_count * job.flag_count,
             ):
                 return step
             job.row_count += 1

@@ -91,8 +91,10 @@ def plant(ports: tuple[Port, ...], airframe: Airframe) -> Vehicle:
         return fly(loads, model, span_m, step_s, step_s)
 
     @compiled
-    def observe(model: Record) -> int:
-        flight.observe_loads(model.out, loads(model, observe_motion(model), 0.0))
+    def observe(model: Record, with_loads: bool) -> int:
+        flow = observe_motion(model)
+        if with_loads:
+            flight.observe_loads(model.out, loads(model, flow, 0.0))
         return OK
 
     @inlined

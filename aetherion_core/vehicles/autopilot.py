@@ -99,7 +99,7 @@ def autopilot(ports: tuple[Port, ...], decks: Mapping[str, Binding]) -> Vehicle:
     command, design_trim = laws.command, laws.design_trim
 
     @compiled
-    def observe(model: Record) -> int:
+    def observe(model: Record, with_loads: bool) -> int:
         command(model, model.fb, design_trim)
         return OK
 

@@ -55,7 +55,7 @@ def bare_deck(ports: tuple[Port, ...], decks: Mapping[str, Binding]) -> Vehicle:
     evaluate = program.in_place(slots[: len(inputs)], slots[len(inputs) :])
 
     @compiled
-    def observe(model: Record) -> int:
+    def observe(model: Record, with_loads: bool) -> int:
         evaluate(model.words)
         return OK
 

@@ -89,13 +89,13 @@ def closed_loop(ports: tuple[Port, ...], decks: Mapping[str, Binding]) -> Vehicl
                 return fault
 
     @compiled
-    def observe(model: Record) -> int:
+    def observe(model: Record, with_loads: bool) -> int:
         if model.sampler.since_tick_s == 0.0:
-            return observe_plant(model)
+            return observe_plant(model, with_loads)
         for i in range(saved_count):
             model.scratch.at_tick[i] = model.words[first_saved + i]
         fault = aircraft.fly(loads, model, span_m, model.control.period_s, model.sampler.since_tick_s)
-        observe_plant(model)
+        observe_plant(model, with_loads)
         for i in range(saved_count):
             model.words[first_saved + i] = model.scratch.at_tick[i]
         return fault

@@ -24,7 +24,12 @@ from aetherion_core.vectors import (
     transpose_times,
 )
 
-STORAGE = Storage([*rigid_body.FIELDS, *radau.FIELDS], radau.WORK_FIELDS, radau.SCRATCH_FIELDS)
+STORAGE = Storage(
+    [*rigid_body.FIELDS, *radau.FIELDS],
+    radau.WORK_FIELDS,
+    radau.SCRATCH_FIELDS,
+    from_loads=("out.aero_", "out.specificForce_", "out.thrust_N", "out.mass_kg"),
+)
 MOST_SUBSTEPS = 1e8
 
 

@@ -119,9 +119,11 @@ def rocket(ports: tuple[Port, ...], decks: Mapping[str, Binding]) -> Vehicle:
         return _fly(loads, model, burns_s, step_s)
 
     @compiled
-    def observe(model: Record) -> int:
+    def observe(model: Record, with_loads: bool) -> int:
         out, staging, elapsed_s = model.out, model.staging, model.clock.elapsed_s
-        flight.observe_loads(out, loads(model, flight.observe_motion(model)[0], elapsed_s))
+        flow = flight.observe_motion(model)[0]
+        if with_loads:
+            flight.observe_loads(out, loads(model, flow, elapsed_s))
         out.altRate_m_s, out.staged = -out.v_down_m_s, staging.phase >= FREE_COAST
         out.stg1_fuel_used_kg, out.stg2_fuel_used_kg = burnt_kg(model, elapsed_s)
         out.mdot_kgs = first_kg_s * (staging.phase == FIRST_BURN) + second_kg_s * (
