@@ -60,10 +60,10 @@ _FEEDBACK = tuple(
 class F16Autopilot(CachedSlave):
     blueprint = Blueprint(
         name="F16Autopilot",
-        description="NASA's F-16 control law and navigator. Step it at 0.01 s or less in a closed loop.",
+        description="NASA's F-16 control law and navigator. In a closed loop, step it at 0.008 s or less.",
         vehicle="autopilot",
         ports=(LAW_CHOICE, *COMMANDS, *_FEEDBACK, *CONTROL_OUTPUTS),
         decks={"control": "F16_control.dml", "gnc": "F16_gnc.dml"},
-        step_s=0.01,
+        step_s=0.005,
         has_checkpoints=False,
     )

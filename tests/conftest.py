@@ -3,7 +3,7 @@ from pathlib import Path
 
 import fmpy
 import pytest
-from master import Master, PROJECT
+from master import PROJECT, Master
 
 from aetherion_core import builds
 from aetherion_core.export import platforms

@@ -77,3 +77,17 @@ def test_a_typed_default_counts_as_a_command(load):
     loop.step(90.0)
     assert np.degrees(loop["out.yaw_rad"]) == pytest.approx(45.0, abs=0.1)
     assert loop["out.alt_m"] / 0.3048 == pytest.approx(10_013, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("is_late", "step_s", "settles"), [(False, 0.02, True), (True, 0.008, True), (True, 0.01, False)]
+)
+def test_the_steps_at_which_the_wired_pair_is_stable(load, is_late, step_s, settles):
+    plant, autopilot = load("F16Plant").start(), load("F16Autopilot").start({"cmd.baseChiCmd_deg": 50.0})
+    feedback, commands = [name for name in autopilot.variables if name.startswith("fb.")], []
+    for _ in range(round(25 / step_s)):
+        earlier = autopilot.read(CONTROLS)
+        autopilot.set({name: plant[name.replace("fb.", "out.")] for name in feedback})
+        commands.append(earlier if is_late else autopilot.read(CONTROLS))
+        plant.set(dict(zip(CONTROLS, commands[-1], strict=True))).step(step_s)
+    assert (np.ptp(commands[-100:], axis=0).max() < 0.1) == settles

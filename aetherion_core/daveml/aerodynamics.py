@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from aetherion_core.daveml import signals
-from aetherion_core.daveml.binding import Binding, Signal
+from aetherion_core.daveml.binding import Binding
 from aetherion_core.daveml.graph import Graph, Node
+from aetherion_core.daveml.signals import Signal
 
 _ESSENTIAL = (signals.AIRSPEED, signals.ALPHA, signals.BETA, *signals.BODY_RATES, *signals.CONTROLS[:3])
 

@@ -3,21 +3,16 @@
 import math
 from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from aetherion_core import units
 from aetherion_core.daveml.deck import Deck
 from aetherion_core.daveml.definitions import DeckError, Variable
 from aetherion_core.daveml.graph import Graph, Node
 from aetherion_core.daveml.lowering import lower, upstream
+from aetherion_core.daveml.signals import BY_NAME, Signal
 from aetherion_core.errors import AetherionError
 
-
-class Signal(NamedTuple):
-    name: str
-    units: str  # on the simulation's side
-    aliases: tuple[str, ...] = ()
-    default: float | None = None  # for an output that a deck may leave out
+_STANDARD_NAMES = {name.lower() for name in BY_NAME}
 
 
 class Binding:
@@ -48,7 +43,7 @@ class Binding:
     def missing(self, signal: Signal, among: Iterable[str]) -> DeckError:
         """The error for a signal that nothing matches, with the variables most likely to be it."""
         candidates = sorted(
-            (self.deck.variables[var_id] for var_id in among),
+            (v for v in map(self.deck.variable, among) if _plain_name(v) not in _STANDARD_NAMES),
             key=lambda v: (not units.comparable(v.units, signal.units), -_likeness(signal, v)),
         )[:3]
         listed = ", ".join(f"{v.var_id!r} ({v.name}, {v.units or 'no unit'})" for v in candidates)

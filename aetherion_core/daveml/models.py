@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 from aetherion_core import units
 from aetherion_core.daveml import signals
 from aetherion_core.daveml.aerodynamics import body_coefficients
-from aetherion_core.daveml.binding import Binding, Signal
+from aetherion_core.daveml.binding import Binding
 from aetherion_core.daveml.deck import Deck
 from aetherion_core.daveml.graph import Graph
 from aetherion_core.daveml.program import Program
+from aetherion_core.daveml.signals import Signal
 
 Value: TypeAlias = Any  # a float, or an array of them
 DeckPath: TypeAlias = str | PathLike[str]

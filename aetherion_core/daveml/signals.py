@@ -1,6 +1,14 @@
 """The AIAA S-119 names that vehicles bind to, with the units on the simulation's side."""
 
-from aetherion_core.daveml.binding import Signal
+from typing import NamedTuple
+
+
+class Signal(NamedTuple):
+    name: str
+    units: str  # on the simulation's side
+    aliases: tuple[str, ...] = ()
+    default: float | None = None  # for an output that a deck may leave out
+
 
 _AXES, _TURNS = ("X", "Y", "Z"), ("Roll", "Pitch", "Yaw")
 

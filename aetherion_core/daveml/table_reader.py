@@ -124,7 +124,7 @@ class TableReader:
             raise self._document.fault(data, cause)
         values, shape = self._document.numbers(data), [len(axis) for axis in axes]
         if values.size != math.prod(shape):
-            needed = f"{math.prod(shape)} ({' x '.join(map(str, shape))})"
+            needed = " x ".join(map(str, shape)) + (f" = {math.prod(shape)}" if len(shape) > 1 else "")
             cause = f"table {name!r} has {values.size} values, but its breakpoints need {needed}"
             raise self._document.fault(data, cause)
         return Table(name, data.sourceline, values.reshape(shape), breakpoints=tuple(axes))

@@ -64,7 +64,7 @@ def closed_loop_system(name: str, plant: Model, autopilot: Model, archives: Mapp
         ),
         version="1.0",
         name=name,
-        description=f"Step at {autopilot.blueprint.step_s} s or less: the control law limit-cycles at longer steps.",
+        description=autopilot.blueprint.description,
         generationTool=f"aetherion-fmu {__version__}",
     )
     members = {f"resources/{model.name}.fmu": archives[model.name] for model in (plant, autopilot)}

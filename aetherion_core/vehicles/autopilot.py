@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from aetherion_core.compiled import Record, compiled
 from aetherion_core.daveml import signals
-from aetherion_core.daveml.binding import Binding, Signal
+from aetherion_core.daveml.binding import Binding
 from aetherion_core.daveml.graph import Graph
 from aetherion_core.daveml.program import Program
+from aetherion_core.daveml.signals import Signal
 from aetherion_core.environment.atmosphere import SEA_LEVEL_DENSITY_KG_M3, equivalent_airspeed
 from aetherion_core.runtime.faults import OK
 from aetherion_core.runtime.vehicle import Storage, Vehicle

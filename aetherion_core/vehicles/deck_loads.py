@@ -5,8 +5,9 @@ import math
 from aetherion_core.compiled import inlined
 from aetherion_core.daveml import signals
 from aetherion_core.daveml.aerodynamics import body_coefficients
-from aetherion_core.daveml.binding import Binding, Signal
+from aetherion_core.daveml.binding import Binding
 from aetherion_core.daveml.graph import Graph, Node
+from aetherion_core.daveml.signals import Signal
 from aetherion_core.dynamics.rigid_body import AirData, Loads
 from aetherion_core.environment.atmosphere import equivalent_airspeed
 from aetherion_core.vectors import Vec3

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from aetherion_core.compiled import Record, compiled, doubles, inlined
 from aetherion_core.daveml import signals
-from aetherion_core.daveml.binding import Binding, Signal
+from aetherion_core.daveml.binding import Binding
 from aetherion_core.daveml.program import Program
+from aetherion_core.daveml.signals import Signal
 from aetherion_core.dynamics import radau, rigid_body, rotations
 from aetherion_core.dynamics.rigid_body import AirData, LoadModel, Loads
 from aetherion_core.runtime.faults import OK

@@ -1,0 +1,1 @@
+"""Speed and memory, beside JSBSim in the same run: python -m benchmarks [SECTION...]"""

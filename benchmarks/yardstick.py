@@ -1,0 +1,38 @@
+"""JSBSim's F-16, trimmed at the same flight condition and stepped at the same rate."""
+
+from functools import cache
+from typing import Any
+
+import jsbsim
+
+from benchmarks.measure import STEP_S, seconds
+
+
+def _trimmed() -> Any:
+    jsbsim.FGJSBBase().debug_lvl = 0
+    model = jsbsim.FGFDMExec(None)
+    model.load_model("f16")
+    model.set_dt(STEP_S)
+    for name, value in {"h-sl-ft": 10013, "vt-fps": 565.685, "psi-true-deg": 45, "lat-geod-deg": 36.02}.items():
+        model[f"ic/{name}"] = value
+    model["gear/gear-cmd-norm"] = model["gear/gear-pos-norm"] = 0
+    model.run_ic()
+    model["propulsion/set-running"] = -1
+    model["simulation/do_simple_trim"] = 1
+    return model
+
+
+@cache
+def start_s() -> float:
+    return seconds(_trimmed, rounds=10)
+
+
+@cache
+def step_s(turbulent: bool = False) -> float:
+    """The step alone, with nothing set or read."""
+    model = _trimmed()
+    if turbulent:
+        model["atmosphere/turb-type"] = 3
+        model["atmosphere/turbulence/milspec/severity"] = 3
+        model["atmosphere/turbulence/milspec/windspeed_at_20ft_AGL-fps"] = 25
+    return seconds(model.run, repeats=600, rounds=15)

@@ -1,0 +1,150 @@
+"""Monte Carlo sweeps: on threads, after a kill, and on a real Dask cluster on loopback."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+from master import COMMAND, PROJECT, aetherion
+
+from aetherion_core import studies
+from aetherion_core.errors import AetherionError
+from aetherion_core.studies import sweep_results
+from aetherion_core.studies.scenario import Dispersion
+
+GUSTY, SHORT = PROJECT / "examples" / "gusty_turn.toml", {"duration_s": 12.0}
+
+
+def same_results(first, second):
+    for name in ("runs", "histories", "envelope"):
+        pd.testing.assert_frame_equal(
+            *(pd.read_parquet(f / f"{name}.parquet") for f in (first, second)), check_exact=True
+        )
+
+
+def test_results_do_not_depend_on_workers_or_batches(tmp_path, monkeypatch):
+    one = studies.sweep(GUSTY, 60, tmp_path / "one", overrides=SHORT, workers=1)
+    monkeypatch.setattr(sweep_results, "_VALUES_IN_MEMORY", 10_000)
+    studies.sweep(GUSTY, 60, tmp_path / "five", overrides=SHORT, workers=5)
+    same_results(tmp_path / "one", tmp_path / "five")
+
+    runs = one.runs
+    assert runs["turb.seed"].nunique() == 60 and runs["atm.deltaT_K"].tolist() == [-15, 0, 15] * 20
+    assert runs["xcg_from_ac_ft"].between(0.9, 1.3).all() and runs["wind.east_mps"].std() == pytest.approx(
+        8, rel=0.25
+    )
+    finals = runs["out.alt_m:final"]
+    assert one.summary.set_index("quantity").loc["out.alt_m:final", "p95"] == np.percentile(finals, 95)
+    assert one.envelope.set_index(["output", "time"]).loc[("out.alt_m", 12.0), "p5"] == np.percentile(
+        finals, 5
+    )
+    assert (tmp_path / "one" / "envelope.png").stat().st_size > 20_000
+
+    alone = studies.replay(tmp_path / "one", 17)["out.alt_m"]
+    assert [alone.iloc[-1], alone.min(), alone.max()] == runs.filter(like="out.alt_m").loc[17].tolist()
+    assert not set(
+        studies.sweep(GUSTY, 3, tmp_path / "other", seed=2, overrides=SHORT).runs["turb.seed"]
+    ) & set(runs["turb.seed"])
+
+
+def test_a_failed_run_is_a_row_with_its_reason(tmp_path):
+    vary = ("--vary", "pitch0_deg=grid:55,-60,200", "--set", "duration_s=30")
+    assert "3 runs, 2 failed" in aetherion("sweep", "nasa-17", "--runs", 3, *vary, "-o", tmp_path)
+    runs = pd.read_parquet(tmp_path / "runs.parquet")
+    assert runs["status"].tolist() == ["ok", "failed", "failed"]
+    assert "sank below" in runs["reason"][1] and "pitch0_deg cannot be set to 200" in runs["reason"][2]
+    assert pd.read_csv(tmp_path / "summary.csv")["min"][0] == pytest.approx(runs["out.alt_m:final"][0])
+    assert "sank below" in aetherion("replay", tmp_path, 1, expect=1)
+
+
+def test_headings_near_south_do_not_average_north(tmp_path):
+    vary = {"heading0_deg": Dispersion("uniform", (175.0, 185.0))}
+    envelope = studies.sweep("nasa-11", 20, tmp_path, overrides={"duration_s": 1}, vary=vary).envelope
+    yaw = envelope[envelope["output"] == "out.yaw_rad"]
+    assert np.degrees(yaw["max"] - yaw["min"]).max() < 10
+
+
+def test_another_sweeps_folder_is_left_alone(tmp_path):
+    studies.sweep(GUSTY, 2, tmp_path, overrides=SHORT)
+    before = (tmp_path / "runs.parquet").read_bytes()
+    with pytest.raises(AetherionError, match="differs in duration_s, seed"):
+        studies.sweep(GUSTY, 2, tmp_path, seed=5)
+    assert (tmp_path / "runs.parquet").read_bytes() == before
+
+
+def journalled(folder):
+    try:
+        with closing(
+            sqlite3.connect(f"{(folder / 'journal.sqlite').as_uri()}?mode=ro", uri=True)
+        ) as database:
+            return database.execute("SELECT count(*) FROM runs").fetchone()[0]
+    except sqlite3.OperationalError:
+        return 0
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    return studies.sweep(GUSTY, 120, tmp_path_factory.mktemp("undisturbed")).folder
+
+
+def test_a_killed_sweep_resumes_and_loses_no_finished_run(tmp_path, undisturbed):
+    process = subprocess.Popen([*COMMAND, "sweep", GUSTY, "--runs", "100000", "-o", tmp_path])
+    try:
+        wait_for(lambda: journalled(tmp_path) >= 20, process)
+    finally:
+        process.kill()
+        process.wait()
+    kept, reports = journalled(tmp_path), []
+    studies.sweep(GUSTY, 120, tmp_path, workers=1, progress=lambda done, total: reports.append(done))
+    assert kept >= 20 and all(done > min(kept, 120) for done in reports)
+    same_results(tmp_path, undisturbed)
+
+
+def test_a_dask_cluster_that_loses_a_worker(tmp_path, undisturbed):
+    from distributed import Client
+
+    dask, loopback, file = (
+        [sys.executable, "-m", "dask"],
+        ["--host", "127.0.0.1", "--no-dashboard"],
+        tmp_path / "scheduler.json",
+    )
+    loopback += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]
+    processes = [subprocess.Popen([*dask, "scheduler", "--port", "0", *loopback], cwd=tmp_path)]
+    try:
+        for name in "ab":  # each with a folder and a cache of its own, as on another machine
+            (tmp_path / name).mkdir()
+            environment = {**os.environ, "AETHERION_CACHE": str(tmp_path / name / "cache")}
+            processes.append(
+                subprocess.Popen(
+                    [*dask, "worker", "--nthreads", "1", "--no-nanny", *loopback],
+                    cwd=tmp_path / name,
+                    env=environment,
+                )
+            )
+        with Client(scheduler_file=str(file), timeout="60s") as client:
+            client.wait_for_workers(2, timeout=60)
+            address = client.scheduler.address
+
+        def kill_one_midway(done, total):
+            if done >= 30:
+                processes[1].kill()
+
+        studies.sweep(GUSTY, 120, tmp_path / "out", scheduler=address, progress=kill_one_midway)
+        assert processes[1].wait(10) != 0 and processes[2].poll() is None
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    same_results(tmp_path / "out", undisturbed)
