@@ -13,12 +13,17 @@ from benchmarks.measure import PROJECT, Row, command, seconds, timed
 
 def write_tables(path: Path, table_count: int, shape: tuple[int, ...]) -> Path:
     """Random tables, each on unevenly spaced breakpoints of its own."""
-    random, parts = np.random.default_rng(0), [f'<variableDef varID="x{axis}" units="nd"/>' for axis in range(len(shape))]
+    random, parts = (
+        np.random.default_rng(0),
+        [f'<variableDef varID="x{axis}" units="nd"/>' for axis in range(len(shape))],
+    )
     for table in range(table_count):
         parts.append(f'<variableDef varID="y{table}" units="nd"/><function name="f{table}">')
         for axis, size in enumerate(shape):
             points = np.cumsum(random.uniform(0.5, 1.5, size)) / size
-            parts.append(f'<independentVarPts varID="x{axis}">{", ".join(map(str, points))}</independentVarPts>')
+            parts.append(
+                f'<independentVarPts varID="x{axis}">{", ".join(map(str, points))}</independentVarPts>'
+            )
         values = ", ".join(f"{value:.6f}" for value in random.normal(size=np.prod(shape)))
         parts.append(f'<dependentVarPts varID="y{table}">{values}</dependentVarPts></function>')
     path.write_text("\n".join(["<DAVEfunc>", *parts, "</DAVEfunc>"]))
@@ -60,7 +65,10 @@ def rows(scratch: Path) -> Iterator[Row]:
 
 
 def build_rows(scratch: Path) -> Iterator[Row]:
-    caches = {name: str(scratch / name) for name in ("AETHERION_CACHE", "ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR")}
+    caches = {
+        name: str(scratch / name)
+        for name in ("AETHERION_CACHE", "ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR")
+    }
     build = command("build", "--out", scratch / "cold", env={**os.environ, **caches})
     yield timed("Build for the host, every cache empty", seconds(build, rounds=1), 90.0)
     yield timed("Build again, unchanged", seconds(build), 3.0)

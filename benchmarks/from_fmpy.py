@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,10 @@ def _started(archive: Path, scratch: Path) -> tuple[Any, Any]:
 
 
 def _cycle_s(fmu: Any, description: Any) -> float:
-    inputs, outputs = ([v.valueReference for v in description.modelVariables if v.causality == c] for c in ("input", "output"))
+    inputs, outputs = (
+        [v.valueReference for v in description.modelVariables if v.causality == c]
+        for c in ("input", "output")
+    )
     (elevator_deg, *others), steps = fmu.getReal(inputs), count()
 
     def cycle() -> None:
@@ -61,13 +65,22 @@ def _round_trip_s(fmu: Any) -> float:
 
 
 def rows(scratch: Path) -> Iterator[Row]:
-    archives = {"standalone": scratch / "dist" / "F16Plant.fmu", "pythonfmu": scratch / "dist" / "pythonfmu" / "F16Plant.fmu"}
+    archives = {
+        "standalone": scratch / "dist" / "F16Plant.fmu",
+        "pythonfmu": scratch / "dist" / "pythonfmu" / "F16Plant.fmu",
+    }
     started = {kind: _started(archive, scratch) for kind, archive in archives.items()}
     causalities = [v.causality.replace("parameter", "local") for v in started["standalone"][1].modelVariables]
     (scratch / "empty_slave.py").write_text(_EMPTY_SLAVE.format(causalities=causalities))
     empty_s = _cycle_s(*_started(FmuBuilder.build_FMU(scratch / "empty_slave.py", scratch), scratch))
     for kind, (fmu, description) in started.items():
         work = f"FMPy, {kind}"
-        yield against(f"{work}: set 4, step, get all", _cycle_s(fmu, description), empty_s, "an empty slave", kind == "pythonfmu")
+        yield against(
+            f"{work}: set 4, step, get all",
+            _cycle_s(fmu, description),
+            empty_s,
+            "an empty slave",
+            kind == "pythonfmu",
+        )
         yield timed(f"{work}: serialise and restore", _round_trip_s(fmu))
-        yield timed(f"{work}: simulate_fmu, 180 s", seconds(lambda kind=kind: fmpy.simulate_fmu(str(archives[kind]))))  # type: ignore[misc]
+        yield timed(f"{work}: simulate_fmu, 180 s", seconds(partial(fmpy.simulate_fmu, str(archives[kind]))))

@@ -21,7 +21,17 @@ def _sweep(runs: int, out: Path) -> tuple[float, float]:
     peaks = []
 
     def work() -> None:
-        line = [sys.executable, "-m", "aetherion_core", "sweep", str(_GUSTY), "--runs", str(runs), "-o", str(out)]
+        line = [
+            sys.executable,
+            "-m",
+            "aetherion_core",
+            "sweep",
+            str(_GUSTY),
+            "--runs",
+            str(runs),
+            "-o",
+            str(out),
+        ]
         _, status, usage = os.wait4(subprocess.Popen(line, stdout=subprocess.DEVNULL).pid, 0)
         if status:
             raise RuntimeError("The sweep failed.")
@@ -38,9 +48,15 @@ def rows(scratch: Path) -> Iterator[Row]:
     in_c_s = TimingMaster(scratch).run("F16Plant", swing_deg=1.0)[0]
     yield against("run(): a step of a 180 s flight, all told", per_step_s, in_c_s, "the C master", 0.8)
     yield timed("run('nasa-11')", seconds(lambda: studies.run("nasa-11")))
-    yield timed("run(): a million steps, all outputs", seconds(lambda: studies.run("nasa-16", {"duration_s": 1e4, "output_step_s": 0.01})))
+    yield timed(
+        "run(): a million steps, all outputs",
+        seconds(lambda: studies.run("nasa-16", {"duration_s": 1e4, "output_step_s": 0.01})),
+    )
     yield timed("trim()", seconds(studies.trim, 10))
-    yield timed("trim_envelope(), 100 x 100", seconds(lambda: studies.trim_envelope(range(200, 1200, 10), range(0, 50_000, 500))))
+    yield timed(
+        "trim_envelope(), 100 x 100",
+        seconds(lambda: studies.trim_envelope(range(200, 1200, 10), range(0, 50_000, 500))),
+    )
     yield timed("linearize()", seconds(studies.linearize, 10))
     yield timed("validate()", seconds(studies.validate))
     folders = (scratch / f"small{number}" for number in count())
@@ -60,4 +76,10 @@ def rows(scratch: Path) -> Iterator[Row]:
     time_s, small_mb = _sweep(1000, scratch / "thousand")
     yield timed("aetherion sweep: 1,000 turbulent flights of 60 s", time_s, 20.0, f"peak {small_mb:.0f} MB")
     time_s, large_mb = _sweep(10_000, scratch / "ten-thousand")
-    yield Row("The same, 10,000 flights", duration(time_s), f"peak {large_mb:.0f} MB", "flat", large_mb < 1.15 * small_mb)
+    yield Row(
+        "The same, 10,000 flights",
+        duration(time_s),
+        f"peak {large_mb:.0f} MB",
+        "flat",
+        large_mb < 1.15 * small_mb,
+    )

@@ -13,7 +13,12 @@ def _trimmed() -> Any:
     model = jsbsim.FGFDMExec(None)
     model.load_model("f16")
     model.set_dt(STEP_S)
-    for name, value in {"h-sl-ft": 10013, "vt-fps": 565.685, "psi-true-deg": 45, "lat-geod-deg": 36.02}.items():
+    for name, value in {
+        "h-sl-ft": 10013,
+        "vt-fps": 565.685,
+        "psi-true-deg": 45,
+        "lat-geod-deg": 36.02,
+    }.items():
         model[f"ic/{name}"] = value
     model["gear/gear-cmd-norm"] = model["gear/gear-pos-norm"] = 0
     model.run_ic()

@@ -5,13 +5,19 @@ import math
 from aetherion_core.slave.ports import Port, output, parameter
 
 _STATES = {
-    **{f"{name}_m_s": ("m/s", f"Velocity over the Earth along body {axis}", 100.0) for name, axis in zip("uvw", "xyz", strict=True)},
-    **{f"{name}_rad_s": ("rad/s", f"Inertial rate about body {axis}", 1.0) for name, axis in zip("pqr", "xyz", strict=True)},
+    **{
+        f"{name}_m_s": ("m/s", f"Velocity over the Earth along body {axis}", 100.0)
+        for name, axis in zip("uvw", "xyz", strict=True)
+    },
+    **{
+        f"{name}_rad_s": ("rad/s", f"Inertial rate about body {axis}", 1.0)
+        for name, axis in zip("pqr", "xyz", strict=True)
+    },
     **{f"{name}_rad": ("rad", f"{name.capitalize()} angle", 1.0) for name in ("roll", "pitch", "yaw")},
     "lat_rad": ("rad", "Geodetic latitude", 1.0),
     "lon_rad": ("rad", "Longitude", 1.0),
     "alt_m": ("m", "Geodetic altitude", 1e4),
-}  # fmt: skip
+}
 EVERY_STATE = tuple(f"state.{name}" for name in _STATES)
 VELOCITY, ATTITUDE, PLACE, HEIGHT = EVERY_STATE[:3], EVERY_STATE[6:9], EVERY_STATE[9:11], EVERY_STATE[11:]
 AIRFLOW = VELOCITY + ATTITUDE + PLACE + HEIGHT  # attitude and place count in a wind
@@ -127,14 +133,28 @@ OUTPUTS = (
 # For fmi2GetDirectionalDerivative.
 STATES = (
     *(
-        Port(f"state.{name}", "local", "continuous", unit, meaning, nominal=nominal, period=math.tau if unit == "rad" else 0.0)
+        Port(
+            f"state.{name}",
+            "local",
+            "continuous",
+            unit,
+            meaning,
+            nominal=nominal,
+            period=math.tau if unit == "rad" else 0.0,
+        )
         for name, (unit, meaning, nominal) in _STATES.items()
     ),
     *(
         Port(
-            f"der(state.{name})", "local", "continuous", _RATE_UNITS[unit], f"Rate of change of state.{name}",
-            depends_on=EVERY_STATE, derivative_of=f"state.{name}", stored_as=f"der.{name}",
+            f"der(state.{name})",
+            "local",
+            "continuous",
+            _RATE_UNITS[unit],
+            f"Rate of change of state.{name}",
+            depends_on=EVERY_STATE,
+            derivative_of=f"state.{name}",
+            stored_as=f"der.{name}",
         )
         for name, (unit, _, _) in _STATES.items()
     ),
-)  # fmt: skip
+)

@@ -13,18 +13,35 @@ _PARAMETERS = (
     angle("pitch0_deg", 55.22, "Initial pitch above the horizon", 90.0),
     angle("roll0_deg", 0.0, "Initial roll angle"),
     *(
-        parameter(f"v{way}0_mps", "m/s", 0.0, f"Initial velocity over the Earth, {way.lower()}", minimum=-2e4, maximum=2e4)
+        parameter(
+            f"v{way}0_mps",
+            "m/s",
+            0.0,
+            f"Initial velocity over the Earth, {way.lower()}",
+            minimum=-2e4,
+            maximum=2e4,
+        )
         for way in ("North", "East", "Down")
     ),
     flight_ports.MAX_STEP,
-    parameter("stg1.separation_time_s", "s", 0.0, "Time before which stage 1 stays attached; 0 drops it at burnout", minimum=0.0),
     parameter(
-        "stg2.ignition_time_s", "s", 0.0, "Time before which stage 2 stays unlit; 0 lights it at separation. Tunable",
-        minimum=0.0, variability="tunable",
+        "stg1.separation_time_s",
+        "s",
+        0.0,
+        "Time before which stage 1 stays attached; 0 drops it at burnout",
+        minimum=0.0,
+    ),
+    parameter(
+        "stg2.ignition_time_s",
+        "s",
+        0.0,
+        "Time before which stage 2 stays unlit; 0 lights it at separation. Tunable",
+        minimum=0.0,
+        variability="tunable",
     ),
     *flight_ports.WIND,
     *flight_ports.ATMOSPHERE,
-)  # fmt: skip
+)
 _OUTPUTS = (
     *flight_ports.OUTPUTS,
     output("out.altRate_m_s", "m/s", "Rate of climb", depends_on=VELOCITY + ATTITUDE),
@@ -44,7 +61,7 @@ _OUTPUTS = (
 class TwoStageRocket(CachedSlave):
     blueprint = Blueprint(
         name="TwoStageRocket",
-        description="NASA's two-stage rocket in an unguided gravity turn, with its events at their exact times.",
+        description="NASA's two-stage rocket in an unguided gravity turn, with exact event times.",
         vehicle="rocket",
         ports=_PARAMETERS + _OUTPUTS + flight_ports.STATES,
         decks={"aero": "twostage_aero.dml", "prop": "twostage_prop.dml", "inertia": "twostage_inertia.dml"},

@@ -12,36 +12,70 @@ from master import MODELS, PROJECT, Master, aetherion
 from aetherion_core import __version__, builds, files
 from aetherion_core.errors import AetherionError
 
-ENVIRONMENT = {**{f"wind.{w}_mps": ("m/s", 0) for w in ("north", "east", "down")}, "atm.deltaT_K": ("K", 0), "atm.deltaP_sl_Pa": ("Pa", 0), "solver.max_step_s": ("s", 0)}  # fmt: skip
+ENVIRONMENT = {
+    **{f"wind.{w}_mps": ("m/s", 0) for w in ("north", "east", "down")},
+    "atm.deltaT_K": ("K", 0),
+    "atm.deltaP_sl_Pa": ("Pa", 0),
+    "solver.max_step_s": ("s", 0),
+}
 PARAMETERS = {
     "F16Plant": {
-        "vt0_fps": ("ft/s", 565.685), "alt0_ft": ("ft", 10013), "lat0_deg": ("deg", 36.0191667),
-        "lon0_deg": ("deg", -75.6744444), "heading0_deg": ("deg", 45), "roll0_deg": ("deg", 0),
-        "xcg_from_ac_ft": ("ft", 1.132), "solver.abs_tol": (None, 1e-12), "solver.rel_tol": (None, 1e-10),
-        **{f"turb.sigma_{a}_mps": ("m/s", 0) for a in "uvw"}, **{f"turb.L_{a}_m": ("m", 533.4) for a in "uvw"},
-        "turb.seed": (None, 1), **ENVIRONMENT,
-    },
-    "TwoStageRocket": {
-        "lat0_deg": ("deg", 0), "lon0_deg": ("deg", 0), "alt0_m": ("m", 0), "azimuth0_deg": ("deg", 90),
-        "pitch0_deg": ("deg", 55.22), "roll0_deg": ("deg", 0), "stg1.separation_time_s": ("s", 0),
-        "stg2.ignition_time_s": ("s", 0), **{f"v{w}0_mps": ("m/s", 0) for w in ("North", "East", "Down")},
+        "vt0_fps": ("ft/s", 565.685),
+        "alt0_ft": ("ft", 10013),
+        "lat0_deg": ("deg", 36.0191667),
+        "lon0_deg": ("deg", -75.6744444),
+        "heading0_deg": ("deg", 45),
+        "roll0_deg": ("deg", 0),
+        "xcg_from_ac_ft": ("ft", 1.132),
+        "solver.abs_tol": (None, 1e-12),
+        "solver.rel_tol": (None, 1e-10),
+        **{f"turb.sigma_{a}_mps": ("m/s", 0) for a in "uvw"},
+        **{f"turb.L_{a}_m": ("m", 533.4) for a in "uvw"},
+        "turb.seed": (None, 1),
         **ENVIRONMENT,
     },
-}  # fmt: skip
+    "TwoStageRocket": {
+        "lat0_deg": ("deg", 0),
+        "lon0_deg": ("deg", 0),
+        "alt0_m": ("m", 0),
+        "azimuth0_deg": ("deg", 90),
+        "pitch0_deg": ("deg", 55.22),
+        "roll0_deg": ("deg", 0),
+        "stg1.separation_time_s": ("s", 0),
+        "stg2.ignition_time_s": ("s", 0),
+        **{f"v{w}0_mps": ("m/s", 0) for w in ("North", "East", "Down")},
+        **ENVIRONMENT,
+    },
+}
 SHARED_OUTPUTS = """alt_m lat_deg lon_deg yaw_rad pitch_rad roll_rad p_rad_s q_rad_s r_rad_s v_north_m_s v_east_m_s
 v_down_m_s mach qbar_Pa vt_m_s aero_Fx_N aero_Fy_N aero_Fz_N aero_Mx_Nm aero_My_Nm aero_Mz_Nm rho_kg_m3 T_K P_Pa
 a_m_s g_m_s2 specificForce_x_m_s2 specificForce_y_m_s2 specificForce_z_m_s2 thrust_N mass_kg """
 OUTPUTS = {
-    "F16Plant": SHARED_OUTPUTS + """alpha_deg beta_deg wind_north_m_s wind_east_m_s wind_down_m_s gust_u_m_s
+    "F16Plant": SHARED_OUTPUTS
+    + """alpha_deg beta_deg wind_north_m_s wind_east_m_s wind_down_m_s gust_u_m_s
     gust_v_m_s gust_w_m_s gust_p_rad_s gust_q_rad_s gust_r_rad_s""",
     "TwoStageRocket": SHARED_OUTPUTS + "altRate_m_s mdot_kgs stg1_fuel_used_kg stg2_fuel_used_kg staged",
-}  # fmt: skip
+}
 AUTOPILOT_INPUTS = {
-    "cmd.altCmd_ft": 10013, "cmd.keasCmd_kt": 287.809, "cmd.baseChiCmd_deg": 45, "cmd.latOffset_ft": 0,
-    "cmd.circlePoleSW": 0, "fb.alt_m": 3051.96, "fb.vt_m_s": 172.42, "fb.rho_kg_m3": 0.9033, "fb.alpha_deg": 2.6538,
-    "fb.beta_deg": 0, "fb.roll_rad": 0, "fb.pitch_rad": 0.0463, "fb.yaw_rad": 0.7854, "fb.p_rad_s": 0,
-    "fb.q_rad_s": 0, "fb.r_rad_s": 0, "fb.lat_deg": 36.0192, "fb.lon_deg": -75.6744,
-}  # fmt: skip
+    "cmd.altCmd_ft": 10013,
+    "cmd.keasCmd_kt": 287.809,
+    "cmd.baseChiCmd_deg": 45,
+    "cmd.latOffset_ft": 0,
+    "cmd.circlePoleSW": 0,
+    "fb.alt_m": 3051.96,
+    "fb.vt_m_s": 172.42,
+    "fb.rho_kg_m3": 0.9033,
+    "fb.alpha_deg": 2.6538,
+    "fb.beta_deg": 0,
+    "fb.roll_rad": 0,
+    "fb.pitch_rad": 0.0463,
+    "fb.yaw_rad": 0.7854,
+    "fb.p_rad_s": 0,
+    "fb.q_rad_s": 0,
+    "fb.r_rad_s": 0,
+    "fb.lat_deg": 36.0192,
+    "fb.lon_deg": -75.6744,
+}
 
 
 def describe(folder):

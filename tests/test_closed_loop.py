@@ -56,10 +56,14 @@ def test_outputs_between_ticks_lie_on_the_flight(load):
 
 @pytest.mark.parametrize(
     "flight",
-    [{}, {"alt0_ft": 25_000, "vt0_fps": 650, "heading0_deg": 270}, {"alt0_ft": 3000, "vt0_fps": 300, "heading0_deg": 180},
-     {"vt0_fps": 800, "heading0_deg": -360, "wind.east_mps": 20, "atm.deltaT_K": 20}],
+    [
+        {},
+        {"alt0_ft": 25_000, "vt0_fps": 650, "heading0_deg": 270},
+        {"alt0_ft": 3000, "vt0_fps": 300, "heading0_deg": 180},
+        {"vt0_fps": 800, "heading0_deg": -360, "wind.east_mps": 20, "atm.deltaT_K": 20},
+    ],
     ids=str,
-)  # fmt: skip
+)
 def test_untouched_commands_hold_the_initial_flight(load, flight):
     loop = load("F16ClosedLoop")
     loop.start(

@@ -6,7 +6,18 @@ from master import aetherion, in_new_process
 
 from aetherion_core.daveml import AeroModel, ControlInputs, ControlModel, Deck, PropulsionModel, load_inertia
 
-INERTIA = {"XMASS": 637.1595, "XIXX": 9496, "XIYY": 55814, "XIZZ": 63100, "XIZX": 982, "XIXY": 0, "XIYZ": 0, "DXCG": 0, "DYCG": 0, "DZCG": 0}  # fmt: skip
+INERTIA = {
+    "XMASS": 637.1595,
+    "XIXX": 9496,
+    "XIYY": 55814,
+    "XIZZ": 63100,
+    "XIZX": 982,
+    "XIXY": 0,
+    "XIYZ": 0,
+    "DXCG": 0,
+    "DYCG": 0,
+    "DZCG": 0,
+}
 NOMINAL = {"vt": 300.0, "alpha": 5.0, **dict.fromkeys(("beta", "p", "q", "r", "el", "ail", "rdr"), 0.0)}
 
 
@@ -84,9 +95,18 @@ def test_thrust_rises_with_throttle_except_where_nasa_tabulates_idle_above_milit
 def test_typed_control(resources, name):
     law, design_deg = ControlModel(resources / name), 2.653813535191715
     trimmed = ControlInputs(
-        apOn=1, altCmd_ft=1e4, altMsl_ft=1e4, keasCmd_kt=280, Vequiv_kt=280, alpha_deg=design_deg, theta_deg=design_deg,
-        psi_deg=90, baseChiCmd_deg=90, circlePoleSW=1, ownshipN_deg=89.95,
-    )  # fmt: skip
+        apOn=1,
+        altCmd_ft=1e4,
+        altMsl_ft=1e4,
+        keasCmd_kt=280,
+        Vequiv_kt=280,
+        alpha_deg=design_deg,
+        theta_deg=design_deg,
+        psi_deg=90,
+        baseChiCmd_deg=90,
+        circlePoleSW=1,
+        ownshipN_deg=89.95,
+    )
     assert law.evaluate(trimmed) == pytest.approx((-3.240956, 0, 0, 13.90191), abs=1e-5)
     assert law.evaluate(trimmed._replace(altCmd_ft=10_100)).el_deg == -25
     assert law.evaluate(ControlInputs(latStk_frac=0.5, throttleTrim=0.3))[1:] == pytest.approx(
@@ -96,9 +116,14 @@ def test_typed_control(resources, name):
 
 @pytest.mark.parametrize(
     ("name", "point"),
-    [("F16_aero.dml", {"vt": 400, "alpha": 7, "beta": -3, "p": 0.3, "q": 0.1, "r": -0.2, "el": -4, "ail": 3, "rdr": 5}),
-     ("F16_prop.dml", {"PWR": 70, "ALT": 12_000, "RMACH": 0.5})],
-)  # fmt: skip
+    [
+        (
+            "F16_aero.dml",
+            {"vt": 400, "alpha": 7, "beta": -3, "p": 0.3, "q": 0.1, "r": -0.2, "el": -4, "ail": 3, "rdr": 5},
+        ),
+        ("F16_prop.dml", {"PWR": 70, "ALT": 12_000, "RMACH": 0.5}),
+    ],
+)
 def test_derivatives_are_consistent_with_values(resources, name, point):
     deck = Deck(resources / name)
     slopes = deck.derivatives(point)

@@ -24,7 +24,10 @@ FORMULAS = [
     (("power", ("minus", "x"), 3), lambda x, y: -(x**3)),
     (("plus", ("root", "x"), ("sqrt", "y")), lambda x, y: x**0.5 + y**0.5),
     (("root", "<degree><cn>3</cn></degree>", ("minus", "x")), lambda x, y: -(x ** (1 / 3))),
-    (("plus", ("exp", "x"), ("ln", "y"), ("log", "x")), lambda x, y: math.exp(x) + math.log(y) + math.log10(x)),
+    (
+        ("plus", ("exp", "x"), ("ln", "y"), ("log", "x")),
+        lambda x, y: math.exp(x) + math.log(y) + math.log10(x),
+    ),
     (("log", "<logbase><cn>2</cn></logbase>", "x"), lambda x, y: math.log2(x)),
     (("quotient", ("minus", "x"), "y"), lambda x, y: math.trunc(-x / y)),
     (("rem", ("minus", "x"), "y"), lambda x, y: math.fmod(-x, y)),
@@ -34,17 +37,49 @@ FORMULAS = [
     (("lcm", WHOLE_X, WHOLE_Y), lambda x, y: math.lcm(int(20 * x), int(20 * y))),
     (("minus", ("max", "x", "y", 0.5), ("min", "x", "y")), lambda x, y: max(x, y, 0.5) - min(x, y)),
     (("atan2", ("minus", "x", 0.5), ("minus", "y", 0.5)), lambda x, y: math.atan2(x - 0.5, y - 0.5)),
-    (("plus", ("lt", 0.2, "x", "y"), ("geq", "x", 0.7), ("eq", WHOLE_X, WHOLE_Y)), lambda x, y: (0.2 < x < y) + (x >= 0.7) + (int(20 * x) == int(20 * y))),
-    (("and", ("gt", "x", 0.3), ("or", ("leq", "y", 0.4), ("not", ("neq", WHOLE_X, 15)))), lambda x, y: x > 0.3 and (y <= 0.4 or int(20 * x) == 15)),
+    (
+        ("plus", ("lt", 0.2, "x", "y"), ("geq", "x", 0.7), ("eq", WHOLE_X, WHOLE_Y)),
+        lambda x, y: (0.2 < x < y) + (x >= 0.7) + (int(20 * x) == int(20 * y)),
+    ),
+    (
+        ("and", ("gt", "x", 0.3), ("or", ("leq", "y", 0.4), ("not", ("neq", WHOLE_X, 15)))),
+        lambda x, y: x > 0.3 and (y <= 0.4 or int(20 * x) == 15),
+    ),
     (("xor", ("gt", "x", 0.5), ("gt", "y", 0.5), "<true/>"), lambda x, y: (x > 0.5) == (y > 0.5)),
     (("equivalent", ("implies", ("gt", "x", 0.5), ("gt", "y", 0.5)), "<false/>"), lambda x, y: x > 0.5 >= y),
-    (("times", "<pi/>", "<exponentiale/>", '<cn type="e-notation">2<sep/>-1</cn>', '<cn type="rational">1<sep/>4</cn>'), lambda x, y: math.pi * math.e * 0.05),
-    (piecewise((("divide", 1, 0), ("gt", "x", 2)), ("x", ("gt", "x", 0.6)), ("y", ("gt", "x", 0.3)), otherwise=7), lambda x, y: x if x > 0.6 else y if x > 0.3 else 7),
+    (
+        (
+            "times",
+            "<pi/>",
+            "<exponentiale/>",
+            '<cn type="e-notation">2<sep/>-1</cn>',
+            '<cn type="rational">1<sep/>4</cn>',
+        ),
+        lambda x, y: math.pi * math.e * 0.05,
+    ),
+    (
+        piecewise(
+            (("divide", 1, 0), ("gt", "x", 2)), ("x", ("gt", "x", 0.6)), ("y", ("gt", "x", 0.3)), otherwise=7
+        ),
+        lambda x, y: x if x > 0.6 else y if x > 0.3 else 7,
+    ),
     *(((name, "x"), lambda x, y, f=name: getattr(math, f)(x)) for name in RECIPROCALS.values()),
     *(((name, "x"), lambda x, y, f=f: 1 / getattr(math, f)(x)) for name, f in RECIPROCALS.items()),
-    *(((f"arc{f}", ("plus", "x", int(f == "cosh"))), lambda x, y, f=f: getattr(math, f"a{f}")(x + (f == "cosh"))) for f in RECIPROCALS.values()),
-    *(((f"arc{name}", ("plus", "x", int(f != "cosh"))), lambda x, y, f=f: getattr(math, f"a{f}")(1 / (x + (f != "cosh")))) for name, f in RECIPROCALS.items()),
-]  # fmt: skip
+    *(
+        (
+            (f"arc{f}", ("plus", "x", int(f == "cosh"))),
+            lambda x, y, f=f: getattr(math, f"a{f}")(x + (f == "cosh")),
+        )
+        for f in RECIPROCALS.values()
+    ),
+    *(
+        (
+            (f"arc{name}", ("plus", "x", int(f != "cosh"))),
+            lambda x, y, f=f: getattr(math, f"a{f}")(1 / (x + (f != "cosh"))),
+        )
+        for name, f in RECIPROCALS.items()
+    ),
+]
 
 AXIS, EVEN, VALUES = np.array([0.2, 0.3, 0.45, 0.7, 0.8]), np.array([0.25, 0.5, 0.75]), RANDOM.normal(size=5)
 CUBE, SQUARE = RANDOM.normal(size=(5, 3, 5)), RANDOM.normal(size=(5, 5))
@@ -85,15 +120,35 @@ def natural_bicubic(x, y):
 METHODS = ("linear", "discrete", "floor", "ceiling", "quadraticSpline", "cubicSpline")
 TABLES = [
     *(one_axis(*modes) for modes in product(METHODS, ("neither", "min", "max", "both"))),
-    (lambda n: gridded(n, {"x": AXIS, "y": EVEN, "z": AXIS}, CUBE, extrapolate="both"), lambda x, y: interpolate.interpn((AXIS, EVEN, AXIS), CUBE, (x, y, x * y), bounds_error=False, fill_value=None)[0]),
+    (
+        lambda n: gridded(n, {"x": AXIS, "y": EVEN, "z": AXIS}, CUBE, extrapolate="both"),
+        lambda x, y: interpolate.interpn(
+            (AXIS, EVEN, AXIS), CUBE, (x, y, x * y), bounds_error=False, fill_value=None
+        )[0],
+    ),
     (lambda n: gridded(n, {"x": AXIS, "y": AXIS}, SQUARE, interpolate="cubicSpline"), natural_bicubic),
     (lambda n: gridded(n, {"x": [0.5], "y": EVEN}, VALUES[:3]), lambda x, y: np.interp(y, EVEN, VALUES[:3])),
-    (lambda n: ungridded(n, "x", AXIS[::-1, None], VALUES[::-1], min=0.1, max=0.6, extrapolate="both"), lambda x, y: interpolate.make_interp_spline(AXIS, VALUES, 1)(np.clip(x, 0.1, 0.6))),
-    (lambda n: ungridded(n, "xy", CLOUDS[0], HEIGHTS[:64]), lambda x, y: interpolate.LinearNDInterpolator(CLOUDS[0], HEIGHTS[:64])(x, y)),
-    (lambda n: ungridded(n, "xyz", CLOUDS[1], HEIGHTS), lambda x, y: interpolate.LinearNDInterpolator(CLOUDS[1], HEIGHTS)(x, y, x * y)),
-    (lambda n: ungridded(n, "xyz", LATTICE, LATTICE @ [1, 2, 3]), lambda x, y: np.clip([x, y, x * y], 0.2, 0.8) @ [1, 2, 3]),
-    (lambda n: ungridded(n, "xy", CLOUDS[0][4:] / 2, CLOUDS[0][4:] @ [1, 2], extrapolate="both"), lambda x, y: 2 * x + 4 * y),
-]  # fmt: skip
+    (
+        lambda n: ungridded(n, "x", AXIS[::-1, None], VALUES[::-1], min=0.1, max=0.6, extrapolate="both"),
+        lambda x, y: interpolate.make_interp_spline(AXIS, VALUES, 1)(np.clip(x, 0.1, 0.6)),
+    ),
+    (
+        lambda n: ungridded(n, "xy", CLOUDS[0], HEIGHTS[:64]),
+        lambda x, y: interpolate.LinearNDInterpolator(CLOUDS[0], HEIGHTS[:64])(x, y),
+    ),
+    (
+        lambda n: ungridded(n, "xyz", CLOUDS[1], HEIGHTS),
+        lambda x, y: interpolate.LinearNDInterpolator(CLOUDS[1], HEIGHTS)(x, y, x * y),
+    ),
+    (
+        lambda n: ungridded(n, "xyz", LATTICE, LATTICE @ [1, 2, 3]),
+        lambda x, y: np.clip([x, y, x * y], 0.2, 0.8) @ [1, 2, 3],
+    ),
+    (
+        lambda n: ungridded(n, "xy", CLOUDS[0][4:] / 2, CLOUDS[0][4:] @ [1, 2], extrapolate="both"),
+        lambda x, y: 2 * x + 4 * y,
+    ),
+]
 HOSTILE_IDS = ["del", "a b.c", 'it\'s "quoted"', "%s#{0}", "x);import os#", "=é\\", "<b>&"]
 ORACLES = {f"f{i}": oracle for i, (_, oracle) in enumerate(FORMULAS + TABLES)}
 ORACLES |= {name: lambda x, y, i=i: min(x + i, 3.5) for i, name in enumerate(HOSTILE_IDS)}
@@ -193,8 +248,16 @@ def test_uncertainty_evaluates_to_the_nominal(tmp_path):
 
 @pytest.mark.parametrize(
     ("source", "target", "expected"),
-    [("slugft2", "kg.m2", 1.3558179483), ("lbf_ft2", "Pa", 47.880258980), ("nmi_h", "kt", 1), ("_deg", "1/rad", 57.295779513),
-     ("dgF", "dgC", -155 / 9), ("kg m-3", "slug_ft3", 1.9403203e-3), ("ftlbf", "Nm", 1.3558179483), ("ft_s2", "m/s^2", 0.3048)],
-)  # fmt: skip
+    [
+        ("slugft2", "kg.m2", 1.3558179483),
+        ("lbf_ft2", "Pa", 47.880258980),
+        ("nmi_h", "kt", 1),
+        ("_deg", "1/rad", 57.295779513),
+        ("dgF", "dgC", -155 / 9),
+        ("kg m-3", "slug_ft3", 1.9403203e-3),
+        ("ftlbf", "Nm", 1.3558179483),
+        ("ft_s2", "m/s^2", 0.3048),
+    ],
+)
 def test_units(source, target, expected):
     assert units.convert(1.0, source, target) == pytest.approx(expected, rel=1e-7)

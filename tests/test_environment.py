@@ -27,9 +27,15 @@ def test_lower_atmosphere_matches_fluids(air_at):
 
 @pytest.mark.parametrize(
     ("altitude_km", "density", "pressure", "temperature"),  # the standard's own table, between our nodes
-    [(90, 3.416e-6, 0.18359, 186.87), (110, 9.708e-8, 7.1042e-3, 240.0), (120, 2.222e-8, 2.5382e-3, 360.0),
-     (250, 6.073e-11, 2.4767e-5, 941.33), (450, 1.184e-12, 6.4468e-7, 998.22), (1000, 3.561e-15, 7.5138e-9, 1000.0)],
-)  # fmt: skip
+    [
+        (90, 3.416e-6, 0.18359, 186.87),
+        (110, 9.708e-8, 7.1042e-3, 240.0),
+        (120, 2.222e-8, 2.5382e-3, 360.0),
+        (250, 6.073e-11, 2.4767e-5, 941.33),
+        (450, 1.184e-12, 6.4468e-7, 998.22),
+        (1000, 3.561e-15, 7.5138e-9, 1000.0),
+    ],
+)
 def test_upper_atmosphere_matches_the_standard(air_at, altitude_km, density, pressure, temperature):
     # Below 120 km the published nodes are 7 km apart, and cubics on their slopes are 0.7 % off midway.
     tolerance = 7e-3 if altitude_km < 120 else 5e-3

@@ -65,7 +65,12 @@ print(*np.subtract(cycles(2000), before))
 
 
 def test_instances_do_not_disturb_one_another(load, kind):
-    setups = [("F16Plant", TURBULENCE), ("F16Plant", {**TURBULENCE, "turb.seed": 2}), ("F16Autopilot", {"fb.q_rad_s": 0.01}), ("TwoStageRocket", {})]  # fmt: skip
+    setups = [
+        ("F16Plant", TURBULENCE),
+        ("F16Plant", {**TURBULENCE, "turb.seed": 2}),
+        ("F16Autopilot", {"fb.q_rad_s": 0.01}),
+        ("TwoStageRocket", {}),
+    ]
 
     def fresh():
         return [load(kind + model).start(values) for model, values in setups]

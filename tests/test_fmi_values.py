@@ -168,3 +168,8 @@ def test_the_seed_alone_decides_the_gusts(load, unpacked):
     assert (
         in_new_process(code, unpacked("F16Plant")).strip() == seven.tobytes().hex() != eight.tobytes().hex()
     )
+
+
+def test_an_input_a_rounding_error_past_its_limit_is_at_the_limit(load):
+    plant = load("F16Plant").start()
+    assert [plant.set({"ctrl.pwr_pct": value})["ctrl.pwr_pct"] for value in (100.0000015, -1e-9)] == [100, 0]

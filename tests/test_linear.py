@@ -18,9 +18,13 @@ from aetherion_core.errors import AetherionError
 )
 @pytest.mark.parametrize(
     ("control", "outputs"),
-    [("ctrl.el_deg", "q_rad_s alpha_deg vt_m_s alt_m specificForce_z_m_s2"), ("ctrl.ail_deg", "p_rad_s roll_rad beta_deg"),
-     ("ctrl.rdr_deg", "r_rad_s beta_deg specificForce_y_m_s2"), ("ctrl.pwr_pct", "vt_m_s alt_m")],
-)  # fmt: skip
+    [
+        ("ctrl.el_deg", "q_rad_s alpha_deg vt_m_s alt_m specificForce_z_m_s2"),
+        ("ctrl.ail_deg", "p_rad_s roll_rad beta_deg"),
+        ("ctrl.rdr_deg", "r_rad_s beta_deg specificForce_y_m_s2"),
+        ("ctrl.pwr_pct", "vt_m_s alt_m"),
+    ],
+)
 def test_a_small_doublet_matches_the_fmu(load, flight, control, outputs):
     linear, names = studies.linearize(flight), [f"out.{name}" for name in outputs.split()]
     inputs = np.zeros((500, 4))

@@ -31,7 +31,14 @@ def run_c_master(folder, load, model, platform, scratch, launcher=(), uri=None):
     names = fmpy_run.outputs[:28]
     references = [f"{fmpy_run.references([name])[0]}={value}" for name, value in values.items()]
     library = folder / "binaries" / platform.folder / (model + platform.suffix)
-    arguments = [library, fmpy_run.description.guid, uri or (folder / "resources").as_uri(), fmpy_run.references(names)[0], len(names), *references]  # fmt: skip
+    arguments = [
+        library,
+        fmpy_run.description.guid,
+        uri or (folder / "resources").as_uri(),
+        fmpy_run.references(names)[0],
+        len(names),
+        *references,
+    ]
     result = subprocess.run(
         [*launcher, scratch / "master.exe", *map(str, arguments)], capture_output=True, text=True, timeout=300
     )

@@ -56,9 +56,20 @@ CASES = {
     3: (brick(-1.0), TUMBLE),
     6: (sphere(0.1), DROP),
     7: (sphere(0.1), {**DROP, "wind_ned": (0, 20 * FT, 0)}),
-    9: (sphere(0.1), {"altitude_m": 0, "rates": (0, -ROTATION_RAD_S, 0), "velocity_ned": (0, 1000 * FT, -1000 * FT), "euler": (0, 0, np.pi / 2)}),
-    10: (sphere(0.1), {"altitude_m": 0, "rates": (ROTATION_RAD_S, 0, 0), "velocity_ned": (1000 * FT, 0, -1000 * FT)}),
-}  # fmt: skip
+    9: (
+        sphere(0.1),
+        {
+            "altitude_m": 0,
+            "rates": (0, -ROTATION_RAD_S, 0),
+            "velocity_ned": (0, 1000 * FT, -1000 * FT),
+            "euler": (0, 0, np.pi / 2),
+        },
+    ),
+    10: (
+        sphere(0.1),
+        {"altitude_m": 0, "rates": (ROTATION_RAD_S, 0, 0), "velocity_ned": (1000 * FT, 0, -1000 * FT)},
+    ),
+}
 
 
 def distances(a, b):

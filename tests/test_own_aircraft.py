@@ -54,15 +54,40 @@ def test_the_petrel_flies(load, tmp_path):
 @pytest.mark.parametrize(
     ("deck", "old", "new", "message"),
     [
-        ("aero", 'name="elevatorDeflection"', 'name="elevAngle"', "no variable is named elevatorDeflection. Likely candidates: 'de'"),
-        ("aero", 'name="aileronDeflection"', 'name="xi" initialValue="0"', "input 'da' (xi) is bound to no signal. Likely candidates: aileronDeflection"),
-        ("aero", 'name="referenceWingArea"', 'name="Sref"', "no variable is named referenceWingArea. Likely candidates: 'S'"),
-        ("prop", 'units="kg_m3"', 'units="stone_m3"', "'rho' cannot be bound to airDensity: unknown unit 'stone_m3'"),
-        ("inertia", 'units="kg"', 'units="lb"', "'m' cannot be bound to totalMass: unit 'lb' cannot be converted to 'kg'"),
+        (
+            "aero",
+            'name="elevatorDeflection"',
+            'name="elevAngle"',
+            "no variable is named elevatorDeflection. Likely candidates: 'de'",
+        ),
+        (
+            "aero",
+            'name="aileronDeflection"',
+            'name="xi" initialValue="0"',
+            "input 'da' (xi) is bound to no signal. Likely candidates: aileronDeflection",
+        ),
+        (
+            "aero",
+            'name="referenceWingArea"',
+            'name="Sref"',
+            "no variable is named referenceWingArea. Likely candidates: 'S'",
+        ),
+        (
+            "prop",
+            'units="kg_m3"',
+            'units="stone_m3"',
+            "'rho' cannot be bound to airDensity: unknown unit 'stone_m3'",
+        ),
+        (
+            "inertia",
+            'units="kg"',
+            'units="lb"',
+            "'m' cannot be bound to totalMass: unit 'lb' cannot be converted to 'kg'",
+        ),
         ("inertia", 'initialValue="40"', 'initialValue="4000"', "inertia tensor positive definite"),
         ("aero", "<cn>0.028</cn>", "<cn>0.03</cn>", "1 of 6 checked values miss"),
     ],
-)  # fmt: skip
+)
 def test_a_deck_that_does_not_fit_is_explained(tmp_path, deck, old, new, message):
     with pytest.raises(AetherionError, match=rf"{deck}\.dml:\d+: .*{re.escape(message)}"):
         builds.build_aircraft("Petrel", **edited_decks(tmp_path, deck, old, new), out=tmp_path)

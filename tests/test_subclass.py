@@ -64,7 +64,11 @@ def test_the_elevator_sticks_and_the_jam_is_checkpointed(load, stuck):
     resumed = load(stuck).restore(jet.checkpoint(), jet.time_s).set({"ctrl.el_deg": 10.0})
     assert np.array_equal(resumed.fly(20), healthy.fly(20))
     assert not jet.restore(before, 0.0)["jammed"]
-    for master, content, reason in ((healthy, before, "Python subclass"), (jet, healthy.checkpoint(), "no state of StuckElevator"), (jet, before[:-30] + b"x" + before[-29:], "damaged")):  # fmt: skip
+    for master, content, reason in (
+        (healthy, before, "Python subclass"),
+        (jet, healthy.checkpoint(), "no state of StuckElevator"),
+        (jet, before[:-30] + b"x" + before[-29:], "damaged"),
+    ):
         with master.refused(reason):
             master.restore(content, 0.0)
 
@@ -86,10 +90,16 @@ def test_any_attribute_is_rolled_back_and_two_builds_stay_apart(load, tmp_path):
     [
         ("pass", "defines no subclass"),
         ("class", r"bad\.py:2: SyntaxError"),
-        ("class A(F16Plant):\n def __init__(self, **k):\n  super().__init__(**k)\n  self['ctrl.el'] = 1", r"bad\.py:5: .*Did you mean 'ctrl.el_deg'"),
-        ("class A(F16Plant):\n def __init__(self, **k):\n  super().__init__(**k)\n  self.lost = iter([])", "'lost' holds a list_iterator.*transient"),
+        (
+            "class A(F16Plant):\n def __init__(self, **k):\n  super().__init__(**k)\n  self['ctrl.el'] = 1",
+            r"bad\.py:5: .*Did you mean 'ctrl.el_deg'",
+        ),
+        (
+            "class A(F16Plant):\n def __init__(self, **k):\n  super().__init__(**k)\n  self.lost = iter([])",
+            "'lost' holds a list_iterator.*transient",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_bad_script_is_explained(tmp_path, body, message):
     (tmp_path / "bad.py").write_text(f"from fmus import F16Plant\n{body}")
     with pytest.raises(AetherionError, match=message):

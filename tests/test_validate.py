@@ -53,7 +53,14 @@ def test_a_browser_shows_every_picture(tmp_path):
     report.write_report(studies.validate(), page)
     probe = "<script>onload = () => document.title = [...document.images].filter(i => i.naturalWidth > 999).length</script>"
     page.write_text(page.read_text() + probe)
-    quiet = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]  # fmt: skip
+    quiet = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+    ]
     quiet += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     command = [
         "chromium",

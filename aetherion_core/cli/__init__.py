@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,13 +11,13 @@ from aetherion_core import __version__
 from aetherion_core.cli import build, dml, flights, trims
 from aetherion_core.errors import AetherionError
 
-_PLAIN = {
+_PLAIN: dict[str, Any] = {
     "no_args_is_help": True,
     "add_completion": False,
     "rich_markup_mode": None,
     "pretty_exceptions_enable": False,
 }
-app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]}, **_PLAIN)  # type: ignore[arg-type]
+app = typer.Typer(context_settings={"help_option_names": ["-h", "--help"]}, **_PLAIN)
 for command in (
     build.build,
     flights.run,
@@ -29,15 +29,15 @@ for command in (
 ):
     app.command()(command)
 
-_dml = typer.Typer(help="Check, inspect, evaluate, plot and export DAVE-ML decks.", **_PLAIN)  # type: ignore[arg-type]
-for name, command in {
+_dml = typer.Typer(help="Check, inspect, evaluate, plot and export DAVE-ML decks.", **_PLAIN)
+for name, deck_command in {
     "check": dml.check,
     "info": dml.info,
     "eval": dml.evaluate,
     "plot": dml.plot,
     "export": dml.export,
 }.items():
-    _dml.command(name)(command)
+    _dml.command(name)(deck_command)
 app.add_typer(_dml, name="dml")
 
 

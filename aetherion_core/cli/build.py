@@ -52,7 +52,7 @@ def build(
             )
         elif name or aero or prop or inertia or bind or defaults:
             raise AetherionError(
-                "Your own aircraft needs --name, --aero, --prop and --inertia, and takes no script or --decks."
+                "Your own aircraft needs --name, --aero, --prop and --inertia, and no script or --decks."
             )
         elif script:
             builds.build_subclass(script, out, platforms, decks, include or (), note)

@@ -28,7 +28,7 @@ def check(files: Annotated[list[Path], typer.Argument(metavar="FILE...")]) -> No
         misses = [result for result in results if not result.passed]
         for miss in misses:
             print(f"{path}:{miss.expected.line}: MISS {miss}")
-        tally = f"{len(results) - len(misses)} of {len(results)} values pass, in {len(deck.definitions.check_cases)} check cases"
+        tally = f"{len(results) - len(misses)} of {len(results)} values pass"
         print(f"{path}: {tally if results else 'no check cases'}")
         all_passed &= not misses
     raise typer.Exit(0 if all_passed else 1)

@@ -9,6 +9,7 @@ from typing import Any
 
 from aetherion_core import units
 from aetherion_core.daveml.definitions import CheckCase, DeckError, Expectation, Lookup, Variable
+from aetherion_core.daveml.document import read_limited
 from aetherion_core.daveml.graph import Graph
 from aetherion_core.daveml.lowering import lower
 from aetherion_core.daveml.program import Program
@@ -37,9 +38,10 @@ class CheckResult:
 class Deck:
     """Variables go by varID and are in the deck's own units, unless a method's name says SI."""
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, path: str | PathLike[str], content: bytes | None = None) -> None:
+        """Read the file, or if its `content` is given, only name it in messages."""
         self.path = Path(path)
-        self.definitions = read(self.path)
+        self.definitions = read(self.path, read_limited(self.path) if content is None else content)
         self.name = self.definitions.name
         self.variables = self.definitions.variables
         used = {var_id for variable in self.variables.values() for var_id in variable.uses}

@@ -50,9 +50,8 @@ def read_limited(path: Path) -> bytes:
 
 
 class Document:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, content: bytes) -> None:
         self.path = path
-        content = read_limited(path)
         if content.count(b"<") > MAX_TAGS:
             raise DeckError(path, 1, f"the file is over the limit of {MAX_TAGS:,} XML tags")
         if b"\n" not in content:  # the parser counts only line feeds

@@ -82,7 +82,9 @@ def _stencil(points: np.ndarray, knots: Any, argument: Argument, x: Node) -> _St
         math.inf if argument.extrapolates_above or argument.maximum <= points[-1] else points[-1],
     )
     if knots:
-        return _spline_stencil(*knots, x, argument.extrapolates_below or argument.extrapolates_above)
+        return _spline_stencil(
+            knots[0], knots[1], x, argument.extrapolates_below or argument.extrapolates_above
+        )
     per_unit = (len(points) - 1) / (points[-1] - points[0])
     if np.array_equal((points - points[0]) * per_unit, np.arange(len(points))):  # evenly spaced: no search
         position, last = (x - points[0]) * per_unit, len(points) - 2.0

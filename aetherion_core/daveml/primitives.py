@@ -50,8 +50,16 @@ def _weighted_sum_rule(node: Any, slopes: list[Any]) -> Any:
 
 
 _OPERATOR_SIGNS = {
-    "lt": "<", "leq": "<=", "gt": ">", "geq": ">=", "eq": "==", "neq": "!=", "and": "&", "or": "|", "xor": "^",
-}  # fmt: skip
+    "lt": "<",
+    "leq": "<=",
+    "gt": ">",
+    "geq": ">=",
+    "eq": "==",
+    "neq": "!=",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+}
 
 PRIMITIVES: dict[str, Primitive] = {
     "add": Primitive("{0} + {1}", _chain(lambda *_: 1.0, lambda *_: 1.0)),

@@ -4,7 +4,8 @@ The source holds only node numbers, primitives and the repr of numbers: no text 
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -29,10 +30,17 @@ class Program:
         self._steps = [node for node in graph.needed_by(outputs) if node.operands]
         self._data = embedded(graph.data())
 
+    @cached_property
+    def _input_masks(self) -> dict[Node, int]:
+        masks = {node: 1 << position for position, node in enumerate(self._graph.inputs)}
+        for node in self._steps:
+            masks[node] = reduce(or_, (masks.get(operand, 0) for operand in node.operands))
+        return masks
+
     def inputs_of(self, output: int) -> list[int]:
         """The positions of the inputs that an output depends on."""
-        needed = set(self._graph.needed_by([self._outputs[output]]))
-        return [position for position, node in enumerate(self._graph.inputs) if node in needed]
+        mask = self._input_masks.get(self._outputs[output], 0)
+        return [position for position in range(mask.bit_length()) if mask >> position & 1]
 
     def _define(self, parameters: str, reads: list[str], ending: list[str], kernels: dict[str, Any]) -> Any:
         lines = [

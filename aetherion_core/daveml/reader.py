@@ -16,12 +16,18 @@ ROUNDING_TOLERANCE = 1e-9  # relative, for a check that gives no <tol>
 
 _INPUT_MARKS = ("isInput", "isControl", "isDisturbance", "isState")
 _SECTIONS = (
-    "fileHeader", "variableDef", "breakpointDef", "griddedTableDef", "ungriddedTableDef", "function", "checkData",
-)  # fmt: skip
+    "fileHeader",
+    "variableDef",
+    "breakpointDef",
+    "griddedTableDef",
+    "ungriddedTableDef",
+    "function",
+    "checkData",
+)
 
 
-def read(path: Path) -> Definitions:
-    document = Document(path)
+def read(path: Path, content: bytes) -> Definitions:
+    document = Document(path, content)
     document.allow(document.root, _SECTIONS)
     variables = _variables(document)
     _attach_functions(document, variables)

@@ -39,7 +39,7 @@ _ERROR_WEIGHTS = ((-13.0 - 7.0 * _ROOT_6) / 3.0, (-13.0 + 7.0 * _ROOT_6) / 3.0, 
 
 
 def _eigensystem() -> tuple[float, complex, Mat3, Mat3]:
-    """The tableau's real and complex eigenvalue, and the real basis that splits it into them, with its inverse.
+    """The tableau's real and complex eigenvalue, the real basis that splits it so, and its inverse.
 
     They only steer Newton's iteration. Rounding them makes builds agree, whichever LAPACK is installed.
     """

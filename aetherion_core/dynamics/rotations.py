@@ -11,7 +11,7 @@ Quaternion: TypeAlias = tuple[float, float, float, float]
 
 @inlined
 def turned(q: Quaternion, turn: Vec3) -> Quaternion:
-    """The attitude after a turn in Cayley coordinates, 2 tan(angle / 2) times the body axis. Not normalised."""
+    """The attitude after a Cayley turn, which is 2 tan(angle / 2) along a body axis. Not normalised."""
     w, x, y, z = q
     a, b, c = scale(0.5, turn)
     return (

@@ -49,7 +49,7 @@ def _common_members(model: Model, description: Description, is_python: bool) -> 
     return {
         "modelDescription.xml": model_description(description, is_python),
         "documentation/index.html": port_page(description),
-        **{f"resources/{name}": content for name, content in model.decks.items()},
+        **{f"resources/{deck.name}": deck.content for deck in model.decks.values()},
     }
 
 
@@ -87,18 +87,23 @@ def python_archive(model: Model, slave: PythonSlave, platforms: Sequence[Platfor
     description = Description(slave.blueprint, model.ports + slave.own_ports, guid_of(key))
     package, entry = f"aetherion_{key}", f"slave_{key}"
     identity = ascii((slave.module, slave.class_name, model.name, model.guid))
+    entry_source = f"import {package}\n\nSlave = {package}.slave_class(globals(), *{identity})\n"
     binaries = toolchain.package_folder("pythonfmu") / "resources" / "binaries"
     licences = [path for path in files("pythonfmu") or () if path.name.startswith("LICENSE")]
-    return zipped({
-        **{f"resources/{name}": content for name, content in slave.resources.items()},
-        **_common_members(model, description, is_python=True),
-        **_libraries(model, platforms, "resources/binaries"),
-        **{f"resources/{package}/{name}": content for name, content in sources.items()},
-        **{f"documentation/licenses/pythonfmu-{path.name}": path.read_binary() for path in licences},
-        **{
-            f"binaries/{p.folder}/{slave.blueprint.name}{p.suffix}": (binaries / PYTHONFMU_BINARIES[p.name]).read_bytes()
-            for p in platforms
-        },
-        "resources/slavemodule.txt": entry.encode(),
-        f"resources/{entry}.py": f"import {package}\n\nSlave = {package}.slave_class(globals(), *{identity})\n".encode(),
-    })  # fmt: skip
+    return zipped(
+        {
+            **{f"resources/{name}": content for name, content in slave.resources.items()},
+            **_common_members(model, description, is_python=True),
+            **_libraries(model, platforms, "resources/binaries"),
+            **{f"resources/{package}/{name}": content for name, content in sources.items()},
+            **{f"documentation/licenses/pythonfmu-{path.name}": path.read_binary() for path in licences},
+            **{
+                f"binaries/{p.folder}/{slave.blueprint.name}{p.suffix}": (
+                    binaries / PYTHONFMU_BINARIES[p.name]
+                ).read_bytes()
+                for p in platforms
+            },
+            "resources/slavemodule.txt": entry.encode(),
+            f"resources/{entry}.py": entry_source.encode(),
+        }
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,15 +22,20 @@ def _c_strings(name: str, texts: Iterable[str]) -> str:
     return f"static const char *const {name}[] = {{{', '.join(literals)}}};"
 
 
+class DeckFile(NamedTuple):
+    path: Path
+    name: str  # under resources/
+    content: bytes  # read once, so that an edit during the build cannot get into it
+
+
 class Assembly:
-    def __init__(
-        self, blueprint: Blueprint, paths: Mapping[str, Path], decks: Mapping[str, bytes], build: str
-    ) -> None:
-        self.job = partial(
-            _describe, blueprint, paths, decks, build
-        )  # closures do not pickle, so the worker repeats this
-        self._decks = decks
-        bindings = {role: Binding(Deck(path), blueprint.bindings) for role, path in paths.items()}
+    def __init__(self, blueprint: Blueprint, decks: Mapping[str, DeckFile], build: str) -> None:
+        # Closures do not pickle, so the compiler's process assembles the model again.
+        self.job = partial(_describe, blueprint, decks, build)
+        self._decks = {deck.name: deck.content for deck in decks.values()}
+        bindings = {
+            role: Binding(Deck(deck.path, deck.content), blueprint.bindings) for role, deck in decks.items()
+        }
         self.vehicle = VEHICLES[blueprint.vehicle](blueprint.ports, bindings)
         self.layout = Layout(self.vehicle.ports, self.vehicle.storage)
 
@@ -42,7 +47,7 @@ class Assembly:
             self.layout, blueprint.name, " ".join(contents + choices), build
         )
         sums = np.array(
-            [(len(content), checkpoint.checksum_of(content)) for content in decks.values()], np.uint64
+            [(len(content), checkpoint.checksum_of(content)) for content in self._decks.values()], np.uint64
         )
         masks = calls.legal_mode_masks(blueprint.has_checkpoints, blueprint.has_derivatives)
         self._checkpoint_bytes = template.nbytes
@@ -54,6 +59,7 @@ class Assembly:
             types = (f"const {kind}" if kind.endswith("*") else kind for kind in arguments.split(", "))
             return f"int64_t {function.__name__}({', '.join(types)});"
 
+        deck_sizes = ", ".join(str(len(deck)) for deck in self._decks.values())
         lines = [
             f'#define GUID "{guid}"',
             f"#define FAULT_VALUES_SLOT {self.layout.slots['session.fault_values'].start}",
@@ -61,7 +67,7 @@ class Assembly:
             f"#define CHECKPOINT_BYTES {self._checkpoint_bytes}",
             f"typedef struct {{ double words[{self.layout.size}]; }} Record;",
             f"enum {{ {', '.join(f'CALL_{name}' for name in calls.NUMBERS)} }};",
-            f"static const size_t DECK_BYTES[] = {{{', '.join(str(len(deck)) for deck in self._decks.values())}}};",
+            f"static const size_t DECK_BYTES[] = {{{deck_sizes}}};",
             _c_strings("DECKS", self._decks),
             _c_strings("MESSAGES", faults.MESSAGES),
             _c_strings("CALLS", calls.NUMBERS),

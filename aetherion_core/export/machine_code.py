@@ -67,7 +67,7 @@ def translate(entries: Mapping[Callable[..., Any], str], named_types: Mapping[st
     """LLVM bitcode in which only the entry points are external. Each returns an int64."""
     for function in list(ALWAYS_INLINE):
         register_jitable(**_OPTIONS)(function)
-    data = {}
+    data: dict[str, np.ndarray] = {}
     for getter, numbers in list(EMBEDDED.items()):
         symbol = f"data_{hashlib.sha256(numbers.tobytes()).hexdigest()[:16]}"
         _refer_to_data(getter, symbol, data.setdefault(symbol, numbers))
@@ -109,9 +109,13 @@ def emit(bitcode: bytes, triple: str, exported: bool) -> bytes:
     for _ in range(2):  # the first run shows that nothing raises, and the second drops the handlers
         builder = llvm.create_pass_builder(machine, tuning)
         builder.getModulePassManager().run(module, builder)
-    for value in (*module.functions, *module.global_variables):
+    for number, value in enumerate((*module.functions, *module.global_variables)):
         if (value.is_declaration and not _C_LIBRARY.fullmatch(value.name)) or "numba.dynamic" in value.name:
             raise RuntimeError(
                 f"The compiled code needs {value.name}: a marked function allocates or raises."
             )
+        if (
+            value.linkage == llvm.Linkage.internal
+        ):  # Numba's names hold addresses, which a Mac library would keep
+            value.name = f"local{number}"
     return machine.emit_object(module)

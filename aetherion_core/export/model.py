@@ -11,7 +11,7 @@ from pathlib import Path
 from aetherion_core.daveml.document import read_limited
 from aetherion_core.errors import AetherionError
 from aetherion_core.export import platforms, toolchain
-from aetherion_core.export.assembly import Assembly
+from aetherion_core.export.assembly import Assembly, DeckFile
 from aetherion_core.export.platforms import Platform
 from aetherion_core.files import cache_folder, write_whole
 from aetherion_core.slave.binding import Library
@@ -37,19 +37,22 @@ class Model:
     def __init__(self, blueprint: Blueprint, deck_folder: Path | None = None) -> None:
         require_identifier(blueprint.name)
         self.blueprint, self.name = blueprint, blueprint.name
-        self.deck_paths = {
-            role: (deck_folder or BUILT_IN_DECKS) / name for role, name in blueprint.decks.items()
-        }
-        self.decks: dict[str, bytes] = {}  # by their names under resources/
-        for role, path in self.deck_paths.items():
+        self.decks: dict[str, DeckFile] = {}  # by role
+        for role, name in blueprint.decks.items():
+            path = (deck_folder or BUILT_IN_DECKS) / name
             if not path.is_file():
                 raise AetherionError(f"{self.name} needs the deck {path}, which is not there.")
-            content = read_limited(path)
-            self.decks[
-                path.name if self.decks.get(path.name, content) == content else f"{role}_{path.name}"
-            ] = content
-        portable = replace(blueprint, decks={role: path.name for role, path in self.deck_paths.items()})
-        self.key = toolchain.digest([toolchain.identity(), repr(portable), *self.decks.values()])
+            is_name_taken = any(
+                other.name == path.name and other.path != path for other in self.decks.values()
+            )
+            self.decks[role] = DeckFile(
+                path, f"{role}_{path.name}" if is_name_taken else path.name, read_limited(path)
+            )
+        portable = replace(blueprint, decks={role: deck.name for role, deck in self.decks.items()})
+        contents = (deck.content for deck in self.decks.values())
+        # Checkpoints name their build by this, since the compiler's version changes no result.
+        self._build = toolchain.digest([toolchain.sources_digest(), repr(portable), *contents])
+        self.key = toolchain.digest([self._build, toolchain.tools_digest()])
         self.guid = guid_of(self.key)
         self.folder = cache_folder("models") / f"{self.name}-{self.key}"
 
@@ -61,7 +64,7 @@ class Model:
 
     @cached_property
     def _assembly(self) -> Assembly:
-        return Assembly(self.blueprint, self.deck_paths, self.decks, self.key)
+        return Assembly(self.blueprint, self.decks, self._build)
 
     @cached_property
     def ports(self) -> tuple[Port, ...]:

@@ -44,17 +44,18 @@ def digest(parts: Iterable[bytes | str]) -> str:
 
 
 @cache
-def identity() -> str:
-    """Changes with any source or tool that a library or an archive depends on."""
-    sources = {
-        path.relative_to(CORE_FOLDER).as_posix(): path
-        for path in CORE_FOLDER.rglob("*")
-        if path.suffix in (".py", ".c", ".html")
-    }
-    contents = [
-        sources[name].read_bytes() for name in sorted(sources) if not name.startswith(("cli/", "studies/"))
-    ]
-    return digest([*contents, *map(version, ("numba", "llvmlite", "ziglang")), str(sys.version_info[:2])])
+def sources_digest() -> str:
+    """Changes with any source that a library or an archive depends on."""
+    paths = (path for path in CORE_FOLDER.rglob("*") if path.suffix in (".py", ".c", ".html"))
+    names = sorted(path.relative_to(CORE_FOLDER).as_posix() for path in paths)
+    return digest(
+        (CORE_FOLDER / name).read_bytes() for name in names if not name.startswith(("cli/", "studies/"))
+    )
+
+
+@cache
+def tools_digest() -> str:
+    return digest([*map(version, ("numba", "llvmlite", "ziglang")), str(sys.version_info[:2])])
 
 
 def _run(command: Sequence[str], **options: Any) -> None:

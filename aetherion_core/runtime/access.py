@@ -59,6 +59,15 @@ def check_value(port: Record, model: Record, reference: int, value: float) -> in
     return fail(model, faults.NOT_WHOLE, reference, value) if port.whole and value != np.floor(value) else OK
 
 
+@inlined
+def _snapped(port: Record, value: float) -> float:
+    """An input just past its limit is at the limit: masters that solve for inputs nudge a saturated one."""
+    if port.role != layout.INPUT or port.minimum <= value <= port.maximum:
+        return value
+    limit = port.minimum if value < port.minimum else port.maximum
+    return limit if abs(value - limit) <= 1e-6 * max(abs(limit), 1.0) < math.inf else value
+
+
 @compiled
 def put(ports: np.ndarray, model: Record, call: int, references: Buffer, count: int, values: Buffer) -> int:
     for i in range(count):
@@ -69,7 +78,7 @@ def put(ports: np.ndarray, model: Record, call: int, references: Buffer, count: 
         port = ports[reference]
         if port.role >= layout.OUTPUT:
             return fail(model, faults.READ_ONLY, reference)
-        fault = check_value(port, model, reference, value)
+        fault = check_value(port, model, reference, _snapped(port, value))
         if fault:
             return fault
         if (
@@ -79,8 +88,9 @@ def put(ports: np.ndarray, model: Record, call: int, references: Buffer, count: 
         ):
             return fail(model, faults.FIXED, reference, value)
     for i in range(count):
-        slot = ports[references[i]].slot
-        if model.words[slot] != values[i]:
-            model.words[slot] = values[i]
+        port = ports[references[i]]
+        value = _snapped(port, values[i])
+        if model.words[port.slot] != value:
+            model.words[port.slot] = value
             model.freshness = layout.STALE
     return OK

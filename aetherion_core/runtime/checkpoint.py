@@ -83,7 +83,7 @@ def _check_envelope(template: np.ndarray, model: Record, words: Buffer, size_byt
         return fail(model, faults.CHECKPOINT_SHORT, size_bytes)
     if words[_VERSION] != template[_VERSION]:
         return fail(model, faults.CHECKPOINT_FORMAT, words[_VERSION], FORMAT_VERSION)
-    length = np.int64(words[_LENGTH])
+    length: Any = np.int64(words[_LENGTH])
     if length <= _HEADER_WORDS or words[length - 1] != checksum(words, length - 1):
         return fail(model, faults.CHECKPOINT_DAMAGED)
     if words[_MODEL] != template[_MODEL]:
@@ -133,6 +133,7 @@ def read(
     fault = _check_envelope(template, model, words, size_bytes)
     if fault:
         return fault
+    position: Any
     position, end, row = _HEADER_WORDS, np.int64(words[_LENGTH]) - 1, -1
     while position < end:
         name_length, count = np.int64(words[position]), np.int64(words[position + 1])

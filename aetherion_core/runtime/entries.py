@@ -115,5 +115,5 @@ def entry_points(vehicle: Vehicle, layout: Layout, tables: Tables) -> dict[Calla
         model_serialise: "Record*, Record*, uint64_t*, int64_t",
         model_deserialise: "Record*, Record*, uint64_t*, int64_t",
         model_check_deck: "Record*, int64_t, uint64_t*, int64_t",
-        model_differentiate: "Record*, Record*, Record*, uint32_t*, int64_t, uint32_t*, int64_t, double*, double*",
+        model_differentiate: "Record*, " * 3 + "uint32_t*, int64_t, " * 2 + "double*, double*",
     }

@@ -55,7 +55,7 @@ def _grouped(names: list[str]) -> Fields:
 
 
 class Layout:
-    """In order: session | clock, ports, state | work | observed ports, scratch. A checkpoint is the middle."""
+    """Session | clock, ports, state, work | observed ports, scratch. A checkpoint is the middle part."""
 
     def __init__(self, ports: tuple[Port, ...], storage: Storage) -> None:
         groups = _grouped([port.field_name for port in ports])
@@ -76,8 +76,9 @@ class Layout:
         self.work = range(work_start, self.saved.stop)
 
         # Two more views of the whole record, for code that treats it as words.
-        views = {"words": (np.dtype(("f8", self.size)), 0), "bits": (np.dtype(("u8", self.size)), 0)}
-        self.dtype = np.dtype({**(fields.fields or {}), **views})  # type: ignore[call-overload]
+        members: Any = fields.fields
+        views: Any = {"words": (np.dtype(("f8", self.size)), 0), "bits": (np.dtype(("u8", self.size)), 0)}
+        self.dtype = np.dtype({**members, **views})
         self.ports = np.array([self._row(port, storage) for port in ports], _PORT_ROW).view(np.recarray)
 
     def _row(self, port: Port, storage: Storage) -> tuple[float, ...]:

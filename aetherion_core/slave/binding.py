@@ -16,7 +16,7 @@ HOST_FOLDER = {"win32": "win64", "darwin": "darwin64"}.get(sys.platform, "linux6
 
 _CO_SIMULATION = 1
 _Logger = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int, c_char_p, c_char_p)
-_VALUE_TYPES = {"Real": c_double, "Integer": c_int, "Boolean": c_int, "String": c_char_p}
+_VALUE_TYPES: dict[str, Any] = {"Real": c_double, "Integer": c_int, "Boolean": c_int, "String": c_char_p}
 _ARGUMENTS: dict[str, list[Any]] = {
     **{f"{verb}{kind}": [c_void_p, c_size_t, c_void_p] for verb in ("Get", "Set") for kind in _VALUE_TYPES},
     "SetupExperiment": [c_int, c_double, c_double, c_int, c_double],

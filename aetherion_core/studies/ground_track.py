@@ -1,4 +1,4 @@
-"""The ground track, on an azimuthal equidistant map about its own middle: no seam at a pole or the date line."""
+"""The ground track, on an azimuthal equidistant map about its middle, which has no seam near it."""
 
 from typing import Any
 

@@ -67,7 +67,8 @@ class Journal:
             PRAGMA synchronous = NORMAL;
             CREATE TABLE IF NOT EXISTS sweep (id INTEGER PRIMARY KEY, version INTEGER, definition TEXT);
             CREATE TABLE IF NOT EXISTS runs (
-                run INTEGER PRIMARY KEY, drawn TEXT, reason TEXT, end_time_s REAL, statistics BLOB, history BLOB);
+                run INTEGER PRIMARY KEY, drawn TEXT, reason TEXT, end_time_s REAL,
+                statistics BLOB, history BLOB);
         """)
         self._database.execute(
             "INSERT OR IGNORE INTO sweep VALUES (1, ?, ?)", (FORMAT_VERSION, json.dumps(definition))

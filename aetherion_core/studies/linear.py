@@ -37,7 +37,7 @@ _HIGHEST_LATITUDE_DEG = 89.0
 
 @dataclass(frozen=True)
 class LinearModel:
-    """dx/dt = A x + B u and y = C x + D u, for departures from the trim, in the units that the names end in."""
+    """dx/dt = A x + B u and y = C x + D u, for departures from the trim, in the names' units."""
 
     A: np.ndarray
     B: np.ndarray

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 _AIRCRAFT = (
-    "out.alt_m", "out.vt_m_s", "out.alpha_deg", "out.beta_deg", "out.roll_rad", "out.pitch_rad", "out.yaw_rad",
-    "out.specificForce_z_m_s2", "ctrl.el_deg", "ctrl.ail_deg", "ctrl.rdr_deg", "ctrl.pwr_pct",
+    "out.alt_m", "out.vt_m_s", "out.alpha_deg", "out.beta_deg", "out.roll_rad", "out.pitch_rad",
+    "out.yaw_rad", "out.specificForce_z_m_s2", "ctrl.el_deg", "ctrl.ail_deg", "ctrl.rdr_deg", "ctrl.pwr_pct",
 )  # fmt: skip
 _ROCKET = (
-    "out.alt_m", "out.vt_m_s", "out.altRate_m_s", "out.pitch_rad", "out.qbar_Pa", "out.mass_kg", "out.thrust_N",
-    "out.specificForce_x_m_s2",
+    "out.alt_m", "out.vt_m_s", "out.altRate_m_s", "out.pitch_rad", "out.qbar_Pa", "out.mass_kg",
+    "out.thrust_N", "out.specificForce_x_m_s2",
 )  # fmt: skip
 _MOST = 12
 

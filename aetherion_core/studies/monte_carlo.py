@@ -1,9 +1,10 @@
 """Many runs of one scenario, with dispersed parameters and their own gusts, from one master seed."""
 
+import logging
 import math
 import os
 from collections.abc import Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -78,7 +79,7 @@ def _workers(
             yield pool, schedule, 2 * threads
         return
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
 
         client = Client(scheduler, timeout="15s", set_as_default=False)
     except ImportError:
@@ -90,7 +91,14 @@ def _workers(
     with client:
         # A task, not scattered data: the scheduler can then make it again when a worker dies.
         shared = client.submit(_unchanged, schedule, pure=False)
-        yield client.get_executor(pure=False), shared, max(32, 8 * sum(client.nthreads().values()))
+        if not (threads := sum(client.nthreads().values())):
+            logging.getLogger("aetherion").info("Waiting for a worker to join %s", scheduler)
+        try:
+            yield client.get_executor(pure=False), shared, max(32, 8 * threads)
+        except (CancelledError, KilledWorker, ImportError) as error:
+            raise AetherionError(
+                f"The cluster failed: {error!r}. Its workers need this package. The finished runs are kept."
+            ) from None
 
 
 def _unchanged(schedule: Schedule) -> Schedule:

@@ -95,7 +95,7 @@ def flight(rows: pd.DataFrame) -> Figure:
     )
     area: Any = figure
     if has_track:
-        area, map_area = figure.subfigures(1, 2, width_ratios=(2.2, 1))
+        area, map_area = area.subfigures(1, 2, width_ratios=(2.2, 1))
         ground_track.draw(map_area.subplots(), rows["out.lat_deg"].to_numpy(), rows["out.lon_deg"].to_numpy())
     panels, events = time_panels(area, len(names)), rocket_events(rows)
     for panel, name in zip(panels, names, strict=True):

@@ -3,6 +3,7 @@
 import base64
 import io
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from jinja2 import Template
@@ -40,7 +41,7 @@ def overlay(validation: Validation, case: str) -> Figure:
     """Our run on NASA's in the upper row, and their difference in the lower."""
     ours, theirs = validation.runs[case], validation.references[case]
     names = list(next(iter(theirs.values())).columns)
-    figure = Figure((16, 5.2), layout="constrained")
+    figure: Any = Figure((16, 5.2), layout="constrained")
     upper, lower = (time_panels(row, len(names), one_row=True) for row in figure.subfigures(2, 1))
     style = {"linestyle": "--"} if validation.is_whole else {"linestyle": "", "marker": "o", "markersize": 4}
     for position, (name, top, bottom) in enumerate(zip(names, upper, lower, strict=True)):

@@ -48,7 +48,8 @@ class Schedule:
         self.row_count = -(-self.step_count // self.record_every) + 1
         if self.row_count * len(self.columns) > MAX_RECORDED_VALUES:
             raise AetherionError(
-                f"The result is over the limit of {MAX_RECORDED_VALUES:,} values. Raise output_step_s or list fewer outputs."
+                f"The result is over the limit of {MAX_RECORDED_VALUES:,} values. "
+                "Raise output_step_s or list fewer outputs."
             )
 
     def _drivable(self, name: str) -> str:

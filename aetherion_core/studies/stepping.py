@@ -37,9 +37,18 @@ _first_use = threading.Lock()
 
 
 def step_through(
-    job: Record, set_real: Any, do_step: Any, get_real: Any, get_boolean: Any, input_references: Buffer,
-    real_references: Buffer, flag_references: Buffer, velocity_references: Buffer, plan: Buffer, inputs: Buffer,
-) -> int:  # fmt: skip
+    job: Record,
+    set_real: Any,
+    do_step: Any,
+    get_real: Any,
+    get_boolean: Any,
+    input_references: Buffer,
+    real_references: Buffer,
+    flag_references: Buffer,
+    velocity_references: Buffer,
+    plan: Buffer,
+    inputs: Buffer,
+) -> int:
     """`plan` has three numbers a step: its time, its length, and whether to record its end.
 
     Returns how many steps succeeded.
@@ -86,7 +95,10 @@ def _describe() -> tuple[dict[Callable[..., Any], str], dict[str, Any]]:
 @cache
 def _compiled_loop() -> Any:
     folder, host = (
-        cache_folder("stepping") / toolchain.digest([toolchain.identity(), Path(__file__).read_bytes()]),
+        cache_folder("stepping")
+        / toolchain.digest(
+            [toolchain.sources_digest(), toolchain.tools_digest(), Path(__file__).read_bytes()]
+        ),
         platforms.host(),
     )
     if not toolchain.library_path(folder, host).exists():

@@ -47,7 +47,7 @@ def _run_rows(batch: list[Outcome], outputs: list[str]) -> pd.DataFrame:
 
 
 def _gathered(values: np.ndarray, outputs: list[str]) -> np.ndarray:
-    """Move the angles of each row to the turn of their mean, so that headings near south do not average north."""
+    """Bring each row's angles within half a turn of their mean, or headings near south average north."""
     values = values.copy()
     for row, name in zip(values, outputs, strict=True):
         if period := _PERIODS.get(name):

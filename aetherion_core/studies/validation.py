@@ -79,7 +79,7 @@ def _read_nasa_run(path: Path, quantities: list[str], duration_s: float) -> pd.D
 
 
 def references(case: str, folder: Location | None = None) -> dict[str, pd.DataFrame]:
-    """NASA's runs of a case: from their files if a folder is given, and otherwise the built-in check points."""
+    """NASA's runs of a case: from their files if a folder is given, or else the built-in check points."""
     quantities = list(ROCKET_TOLERANCES_PCT if case == ROCKET_CASE else AIRCRAFT_QUANTITIES)
     if folder is None:
         points = pd.read_csv(NASA_FOLDER / "check_points.csv", comment="#", index_col="time")

@@ -58,7 +58,7 @@ def closed_loop(ports: tuple[Port, ...], decks: Mapping[str, Binding]) -> Vehicl
             cmd.altCmd_ft == untouched_altitude_ft
             and abs(trim.alpha_deg - design_alpha_deg) > _NEAR_DESIGN_DEG
         ):
-            # The law has no integrator. To hold this flight, its trim must cancel what its regulator asks for.
+            # The law has no integrator. To hold this flight, its trim must cancel its regulator's share.
             asked_kt, cmd.altCmd_ft, cmd.keasCmd_kt = cmd.keasCmd_kt, model.alt0_ft, hold.keasCmd_kt
             stick_share, throttle_share = command(model, model.out, design_trim)
             cmd.altCmd_ft, cmd.keasCmd_kt = untouched_altitude_ft, asked_kt

@@ -1,0 +1,37 @@
+"""Writes ports.md from the port tables: python docs/make_ports.py"""
+
+from pathlib import Path
+
+from aetherion_core.export.description import port_tables
+from aetherion_core.export.model import Model
+from fmus import F16Autopilot, F16ClosedLoop, F16Plant, TwoStageRocket
+
+INTRODUCTION = """\
+<!-- Generated from the port tables in fmus/ by docs/make_ports.py. -->
+# Ports
+
+Bind by name: value references may change between releases. Parameters are fixed once initialisation ends,
+apart from `stg2.ignition_time_s`. The default elevator and throttle are the default flight's trim; an
+input still at that value is replaced by the trim of the flight that you set up. The locals serve
+[linearisation](masters.md#directional-derivatives).
+"""
+
+
+def page() -> str:
+    lines = [INTRODUCTION]
+    plant_ports = Model(F16Plant.blueprint).ports
+    inherited = {port.name for port in plant_ports if port.causality != "input"}
+    for slave in (F16Plant, F16Autopilot, F16ClosedLoop, TwoStageRocket):
+        ports = Model(slave.blueprint).ports
+        lines += [f"## {slave.blueprint.name}\n", f"{slave.blueprint.description}\n"]
+        if slave is F16ClosedLoop:
+            lines.append("It has F16Plant's parameters and outputs, and these:\n")
+            ports = tuple(port for port in ports if port.name not in inherited)
+        for title, (header, *rows) in port_tables(ports).items():
+            lines += [f"### {title}\n", f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
+            lines += [*(f"| `{name}` | {' | '.join(cells)} |" for name, *cells in rows), ""]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("ports.md").write_text(page(), encoding="utf-8")
