@@ -7,6 +7,7 @@ import pytest
 from handmade import check_case, gridded, ungridded, variable, write_deck
 from master import PROJECT
 
+from aetherion_core import builds
 from aetherion_core.daveml import Deck, DeckError
 from aetherion_core.daveml.document import MAX_FILE_BYTES
 
@@ -152,3 +153,9 @@ def test_fuzzed_decks_are_read_or_refused(resources, tmp_path):
         except DeckError as error:
             assert error.line >= 1 and error.cause
     assert 150 < accepted < 1350
+
+
+def test_a_deck_too_large_to_compile_is_refused_before_compiling(tmp_path):
+    path = write_deck(tmp_path, X, variable("a", ("plus", "x", *range(1, 51_000))))
+    with pytest.raises(ValueError, match="over the limit of 50,000 for an FMU"):
+        builds.export_deck(path, tmp_path / "a.fmu")

@@ -76,6 +76,7 @@ def test_a_table_is_interpolated_or_held(tmp_path):
         "\ufeff" + STICK.replace(",", "\t").replace("\n", "\r\n"),
         "Stick test, time history\n\n" + STICK.replace("\n", ",,\n\n") + ",,\n",
         STICK.upper().replace("TIME", '"Time (s)"').replace(",", ", "),
+        STICK.replace("\n", ",ok\n# checked\n").replace("ok", "Remarks", 1),
         "# " + STICK.replace(",", "  "),
     ],
 )
@@ -92,6 +93,7 @@ def test_a_table_as_people_save_it(tmp_path, csv):
         ("time,ctrl.el_deg\n0,1,5\n", r"stick\.csv:2: .*no name"),
         ("time,ctrl.el_deg\n0,1\n1,\n", r"stick\.csv:3: ctrl.el_deg is empty"),
         ("time,ctrl.el_deg\n1,1\n0,1\n", r"stick\.csv:3: time goes back"),
+        ("time,ctrl.el_deg\n0,1\n#REF!,2\n", r"stick\.csv:3: time is '#REF!'"),
         ("0,1\n1,2\n", "no header row"),
         ("time,ctrl.elev_deg\n0,1\n", "Did you mean 'ctrl.el_deg'"),
     ],
@@ -113,6 +115,7 @@ def test_a_bad_table_is_explained(tmp_path, csv, message):
         ("[parameters]\nturb.sigma_w = 1", "Did you mean 'turb.sigma_w_mps'"),
         ("[parameters]\nlat0_deg = 100", "lat0_deg cannot be set to 100"),
         ("[parameters]\nduration_s = 5", "must stand above the first"),
+        ("[[commands]]\ntime_s = 1", "sets no port"),
         ("[[commands]]\nctrl.el_deg = 1", "needs time_s"),
         ("[[commands]]\ntime_s = 1\nvt0_fps = 1", "cannot change in flight"),
         ("[dispersions]\nvt0_fps = { gauss = [1, 2] }", "Unknown distribution 'gauss'"),

@@ -30,14 +30,11 @@ for command in (
     app.command()(command)
 
 _dml = typer.Typer(help="Check, inspect, evaluate, plot and export DAVE-ML decks.", **_PLAIN)
-for name, deck_command in {
-    "check": dml.check,
-    "info": dml.info,
-    "eval": dml.evaluate,
-    "plot": dml.plot,
-    "export": dml.export,
-}.items():
-    _dml.command(name)(deck_command)
+_dml.command()(dml.check)
+_dml.command()(dml.info)
+_dml.command("eval")(dml.evaluate)
+_dml.command()(dml.plot)
+_dml.command()(dml.export)
 app.add_typer(_dml, name="dml")
 
 

@@ -92,8 +92,7 @@ def _stencil(points: np.ndarray, knots: Any, argument: Argument, x: Node) -> _St
         return _Stencil(first, (1.0 - (position - first), position - first))
     start = x.graph.keep(points)
     first = x.graph.apply("interval", start, len(points) - 1, x)
-    below, above = (first + start).apply("take"), (first + (start + 1)).apply("take")
-    fraction = (x - below) / (above - below)
+    fraction = x.apply("fraction", start, first)
     return _Stencil(first, (1.0 - fraction, fraction))
 
 

@@ -40,6 +40,12 @@ def interval(data: Buffer, start: int, count: int, x: float) -> int:
     return low
 
 
+@inlined
+def fraction(data: Buffer, x: float, start: int, first: int) -> float:
+    """How far x is through an interval of the breakpoints at `start`."""
+    return (x - data[start + first]) / (data[start + first + 1] - data[start + first])
+
+
 @compiled
 def cubic(data: Buffer, at: int, x: float) -> float:
     return data[at] + x * (data[at + 1] + x * (data[at + 2] + x * data[at + 3]))
@@ -125,7 +131,7 @@ SCALAR_KERNELS: dict[str, Any] = {
     "nan": math.nan,
     **{
         kernel.__name__: kernel
-        for kernel in (select, take, gcd, interval, cubic, cubic_slope, farthest_facet, simplex)
+        for kernel in (select, take, gcd, interval, fraction, cubic, cubic_slope, farthest_facet, simplex)
     },
 }
 

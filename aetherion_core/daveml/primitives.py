@@ -42,6 +42,11 @@ def _limit_rule(node: Any, slopes: list[Any]) -> Any:
     return node.apply("eq", node.operands[0]).select(slopes[0], 0.0)
 
 
+def _fraction_rule(node: Any, slopes: list[Any]) -> Any:
+    below = node.operands[1] + node.operands[2]
+    return slopes[0] / ((below + 1).apply("take") - below.apply("take"))
+
+
 def _weighted_sum_rule(node: Any, slopes: list[Any]) -> Any:
     """The sum is linear in the weights of each axis."""
     x = node.operands
@@ -103,6 +108,7 @@ PRIMITIVES: dict[str, Primitive] = {
     "whole": Primitive("np.int64({0})"),
     "take": Primitive("take(data, {0})", foldable=False),
     "interval": Primitive("interval(data, {all})", foldable=False),
+    "fraction": Primitive("fraction(data, {all})", _fraction_rule, foldable=False),
     "cubic": Primitive(
         "cubic(data, {all})", lambda y, d: d[1] * y.graph.apply("cubic_slope", *y.operands), foldable=False
     ),

@@ -14,7 +14,10 @@ from aetherion_core.compiled import compiled, embedded, inlined
 from aetherion_core.daveml.graph import Graph, Node
 from aetherion_core.daveml.kernels import SCALAR_KERNELS, array_kernels, weighted_sum
 from aetherion_core.daveml.primitives import source_of
+from aetherion_core.errors import AetherionError
 
+MAX_COMPILED_OPERATIONS = 50_000  # each takes the compiler about 5 ms
+_MOST_INLINED_OPERATIONS = 1000
 _BLOCK_SIZE = 8192  # keeps the intermediate arrays in the processor's cache
 
 
@@ -29,6 +32,11 @@ class Program:
         self._graph, self._outputs = graph, outputs
         self._steps = [node for node in graph.needed_by(outputs) if node.operands]
         self._data = embedded(graph.data())
+
+    def require_compilable(self, source: object) -> None:
+        if len(self._steps) > MAX_COMPILED_OPERATIONS:
+            cause = f"{len(self._steps):,} operations: over the limit of {MAX_COMPILED_OPERATIONS:,}"
+            raise AetherionError(f"{source}: {cause} for an FMU")
 
     @cached_property
     def _input_masks(self) -> dict[Node, int]:
@@ -56,8 +64,10 @@ class Program:
             **{f"weighted_sum_{axes}": weighted_sum(axes) for axes in axis_counts},
             **kernels,
         }
-        exec("\n    ".join([f"def deck({parameters}):", *lines]), namespace)
-        return namespace["deck"]
+        is_small = len(self._steps) <= _MOST_INLINED_OPERATIONS
+        name, mark = ("small_deck", inlined) if is_small else ("large_deck", compiled)
+        exec("\n    ".join([f"def {name}({parameters}):", *lines]), namespace)
+        return mark(namespace[name])
 
     def _with_arguments(self, read: str, kernels: dict[str, Any]) -> Any:
         names = [f"x{position}" for position in range(len(self._graph.inputs))]
@@ -69,7 +79,7 @@ class Program:
     @cached_property
     def on_numbers(self) -> Callable[..., tuple[float, ...]]:
         # NumPy's doubles divide by zero as machine code does; Python's raise.
-        return inlined(self._with_arguments("np.float64({})", SCALAR_KERNELS))
+        return self._with_arguments("np.float64({})", SCALAR_KERNELS)
 
     @cached_property
     def _on_arrays(self) -> Callable[..., tuple[Any, ...]]:
@@ -80,9 +90,7 @@ class Program:
         writes = [
             f"words[{slot}] = {_name(node)}" for slot, node in zip(output_slots, self._outputs, strict=True)
         ]
-        return compiled(
-            self._define("words", [f"words[{slot}]" for slot in input_slots], writes, SCALAR_KERNELS)
-        )
+        return self._define("words", [f"words[{slot}]" for slot in input_slots], writes, SCALAR_KERNELS)
 
     def __call__(self, *inputs: Any) -> list[Any]:
         """Evaluate on numbers, or on arrays that broadcast together."""

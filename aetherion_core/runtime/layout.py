@@ -76,9 +76,8 @@ class Layout:
         self.work = range(work_start, self.saved.stop)
 
         # Two more views of the whole record, for code that treats it as words.
-        members: Any = fields.fields
         views: Any = {"words": (np.dtype(("f8", self.size)), 0), "bits": (np.dtype(("u8", self.size)), 0)}
-        self.dtype = np.dtype({**members, **views})
+        self.dtype = np.dtype(views | dict(fields.fields or {}))
         self.ports = np.array([self._row(port, storage) for port in ports], _PORT_ROW).view(np.recarray)
 
     def _row(self, port: Port, storage: Storage) -> tuple[float, ...]:

@@ -13,6 +13,8 @@ from aetherion_core.errors import AetherionError
 MAX_FILE_BYTES = 256 * 2**20
 _MOST_TITLE_LINES = 50
 _TIME_HEADER = re.compile(r"t|time(_s| ?[(\[]s[)\]])?", re.IGNORECASE)
+_NOTES_HEADER = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0_]+[!?]|###)")  # but not a spreadsheet's #REF! or ####
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -86,14 +88,16 @@ class _Reader:
         named = {name.lower(): position for position, name in enumerate(self._names) if name}
         if len(named) != sum(map(bool, self._names)):
             raise self._fault(self._header_line, "two columns have the same name.")
-        columns = {position: array("d") for position in named.values()}
+        columns = {
+            position: array("d") for name, position in named.items() if not _NOTES_HEADER.fullmatch(name)
+        }
         times = columns[named["time"]]
         rows = csv.reader(self._lines[self._header_line :], delimiter=self._separator, skipinitialspace=True)
         for row in rows:
             line = self._header_line + rows.line_num
-            if not "".join(row).strip() or row[0].lstrip().startswith("#"):
+            if not "".join(row).strip() or _COMMENT.match(row[0]):
                 continue
-            if any(cell.strip() for position, cell in enumerate(row) if position not in columns):
+            if any(cell.strip() for position, cell in enumerate(row) if position not in named.values()):
                 raise self._fault(
                     line, "a value stands in a column that has no name. Is a decimal comma the cause?"
                 )

@@ -96,6 +96,8 @@ def _command(table: Any) -> Command:
         _number("time_s", values.pop("time_s")),
         _typed("relative", values.pop("relative", False), bool),
     )
+    if not values:
+        raise AetherionError(f"the command at time_s = {time_s:g} sets no port.")
     return Command(time_s, {name: _number(name, value) for name, value in values.items()}, relative)
 
 

@@ -29,6 +29,7 @@ class Airframe:
         nodes += graph.connect(engine, signals.THRUST, usual=(signals.ALTITUDE, signals.MACH))
         self.mass = inertia_of(decks["inertia"])
         self._program = Program(graph.graph, [*nodes, *map(graph.graph.node, self.mass)])
+        self._program.require_compilable(aero.deck.path)
         self.span_m = graph.connect(aero, (signals.SPAN,))[0].constant
         self._refuse_unphysical(aero, decks["inertia"])
 

@@ -51,6 +51,7 @@ def bare_deck(ports: tuple[Port, ...], decks: Mapping[str, Binding]) -> Vehicle:
     graph = Graph()
     given = {name: graph.input() for name in inputs}
     program = Program(graph, lower(decks["deck"].deck.definitions, graph, given, outputs))
+    program.require_compilable(decks["deck"].deck.path)
     slots = Layout(ports, _STORAGE).ports.slot.tolist()
     evaluate = program.in_place(slots[: len(inputs)], slots[len(inputs) :])
 
