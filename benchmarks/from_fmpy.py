@@ -1,7 +1,7 @@
 """Both kinds of archive under FMPy, beside a pythonfmu slave that does nothing."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 import fmpy
 from pythonfmu import FmuBuilder
 
-from benchmarks.measure import STEP_S, Row, against, seconds, timed
+from benchmarks.measure import STEP_S, Row, against, in_turn, seconds, timed
 
 _EMPTY_SLAVE = """
 from pythonfmu import Fmi2Causality, Fmi2Slave, Real
@@ -37,7 +37,7 @@ def _started(archive: Path, scratch: Path) -> tuple[Any, Any]:
     return fmu, description
 
 
-def _cycle_s(fmu: Any, description: Any) -> float:
+def _cycle(fmu: Any, description: Any) -> Callable[[], None]:
     inputs, outputs = (
         [v.valueReference for v in description.modelVariables if v.causality == c]
         for c in ("input", "output")
@@ -50,13 +50,13 @@ def _cycle_s(fmu: Any, description: Any) -> float:
         fmu.doStep(time_s, STEP_S)
         fmu.getReal(outputs)
 
-    return seconds(cycle, 1000, rounds=15)
+    return cycle
 
 
 def _round_trip_s(fmu: Any) -> float:
     def round_trip() -> None:
         state = fmu.getFMUstate()
-        copy = fmu.deserializeFMUstate(fmu.serializeFMUstate(state))
+        copy = fmu.deSerializeFMUstate(fmu.serializeFMUstate(state))
         fmu.setFMUstate(copy)
         fmu.freeFMUstate(state)
         fmu.freeFMUstate(copy)
@@ -72,15 +72,14 @@ def rows(scratch: Path) -> Iterator[Row]:
     started = {kind: _started(archive, scratch) for kind, archive in archives.items()}
     causalities = [v.causality.replace("parameter", "local") for v in started["standalone"][1].modelVariables]
     (scratch / "empty_slave.py").write_text(_EMPTY_SLAVE.format(causalities=causalities))
-    empty_s = _cycle_s(*_started(FmuBuilder.build_FMU(scratch / "empty_slave.py", scratch), scratch))
-    for kind, (fmu, description) in started.items():
+    empty = _started(FmuBuilder.build_FMU(scratch / "empty_slave.py", scratch), scratch)
+    empty_s, *cycles_s = in_turn(
+        [_cycle(*pair) for pair in (empty, *started.values())], repeats=200, rounds=45
+    )
+    for (kind, (fmu, _)), cycle_s in zip(started.items(), cycles_s, strict=True):
         work = f"FMPy, {kind}"
         yield against(
-            f"{work}: set 4, step, get all",
-            _cycle_s(fmu, description),
-            empty_s,
-            "an empty slave",
-            kind == "pythonfmu",
+            f"{work}: set 4, step, get all", cycle_s, empty_s, "an empty slave", kind == "pythonfmu"
         )
         yield timed(f"{work}: serialise and restore", _round_trip_s(fmu))
         yield timed(f"{work}: simulate_fmu, 180 s", seconds(partial(fmpy.simulate_fmu, str(archives[kind]))))

@@ -31,6 +31,12 @@ def seconds(work: Callable[[], Any], repeats: int = 1, rounds: int = 3) -> float
     return quickest / repeats
 
 
+def in_turn(works: list[Callable[[], Any]], repeats: int, rounds: int) -> list[float]:
+    """Like `seconds`, but taking turns, so that a busy spell on the machine falls on all alike."""
+    times = [[seconds(work, repeats, rounds=1) for work in works] for _ in range(rounds)]
+    return [min(column) for column in zip(*times, strict=True)]
+
+
 def duration(time_s: float) -> str:
     factor, unit = (1e6, "µs") if time_s < 1e-3 else (1e3, "ms") if time_s < 1.0 else (1.0, "s")
     return f"{factor * time_s:.3g} {unit}"

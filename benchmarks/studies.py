@@ -1,8 +1,8 @@
 """The Python API and the command line."""
 
-import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -14,37 +14,38 @@ from benchmarks.from_c import TimingMaster
 from benchmarks.measure import PROJECT, STEP_S, Row, against, command, duration, seconds, timed
 
 _GUSTY = PROJECT / "examples" / "gusty_turn.toml"
+_REPORTING_ITS_PEAK = """
+import atexit, pathlib
+from aetherion_core.cli import main
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: print(status.read_text().partition("VmHWM:")[2].split()[0]))
+main()
+"""
 
 
 def _sweep(runs: int, out: Path) -> tuple[float, float]:
     """Seconds, and the peak memory in MB."""
-    peaks = []
-
-    def work() -> None:
-        line = [
-            sys.executable,
-            "-m",
-            "aetherion_core",
-            "sweep",
-            str(_GUSTY),
-            "--runs",
-            str(runs),
-            "-o",
-            str(out),
-        ]
-        _, status, usage = os.wait4(subprocess.Popen(line, stdout=subprocess.DEVNULL).pid, 0)
-        if status:
-            raise RuntimeError("The sweep failed.")
-        peaks.append(usage.ru_maxrss / 1024)
-
-    return seconds(work, rounds=1), peaks[0]
+    line = [
+        sys.executable,
+        "-c",
+        _REPORTING_ITS_PEAK,
+        "sweep",
+        str(_GUSTY),
+        "--runs",
+        str(runs),
+        "-o",
+        str(out),
+    ]
+    began = time.perf_counter()
+    peak_kb = float(subprocess.check_output(line).split()[-1])
+    return time.perf_counter() - began, peak_kb / 1024
 
 
 def rows(scratch: Path) -> Iterator[Row]:
     times = np.arange(9001) * STEP_S
     inputs = {"time": times, "ctrl.el_deg": studies.trim()["trim.el_deg"] + np.sin(2.0 * times)}
     swinging = studies.Scenario("F16Plant", duration_s=180.0, inputs=inputs, outputs=("out.alt_m",))
-    per_step_s = seconds(lambda: studies.run(swinging), 5, rounds=15) / 9000
+    per_step_s = seconds(lambda: studies.run(swinging), rounds=75) / 9000
     in_c_s = TimingMaster(scratch).run("F16Plant", swing_deg=1.0)[0]
     yield against("run(): a step of a 180 s flight, all told", per_step_s, in_c_s, "the C master", 0.8)
     yield timed("run('nasa-11')", seconds(lambda: studies.run("nasa-11")))

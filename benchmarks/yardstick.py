@@ -8,7 +8,7 @@ import jsbsim
 from benchmarks.measure import STEP_S, seconds
 
 
-def _trimmed() -> Any:
+def _trimmed(turbulent: bool = False) -> Any:
     jsbsim.FGJSBBase().debug_lvl = 0
     model = jsbsim.FGFDMExec(None)
     model.load_model("f16")
@@ -24,6 +24,10 @@ def _trimmed() -> Any:
     model.run_ic()
     model["propulsion/set-running"] = -1
     model["simulation/do_simple_trim"] = 1
+    if turbulent:
+        model["atmosphere/turb-type"] = 3
+        model["atmosphere/turbulence/milspec/severity"] = 3
+        model["atmosphere/turbulence/milspec/windspeed_at_20ft_AGL-fps"] = 25
     return model
 
 
@@ -34,10 +38,5 @@ def start_s() -> float:
 
 @cache
 def step_s(turbulent: bool = False) -> float:
-    """The step alone, with nothing set or read."""
-    model = _trimmed()
-    if turbulent:
-        model["atmosphere/turb-type"] = 3
-        model["atmosphere/turbulence/milspec/severity"] = 3
-        model["atmosphere/turbulence/milspec/windspeed_at_20ft_AGL-fps"] = 25
-    return seconds(model.run, repeats=600, rounds=15)
+    """The step alone, with nothing set or read: the quickest stretch of ten flights of 180 s."""
+    return min(seconds(_trimmed(turbulent).run, repeats=1000, rounds=9) for _ in range(10))

@@ -19,9 +19,9 @@ class Noisy(fmus.two_stage_rocket.TwoStageRocket):
     transient = ("stream",)
 
     def __init__(self, **kwargs):
+        self.rng, self.delay = random.Random(1), deque([(0, 0.0)], maxlen=3)
         super().__init__(**kwargs)
         self.sensor, self.mode, self.stream = SimpleNamespace(alt_m=0.0), "fly", print.__self__
-        self.rng, self.delay = random.Random(1), deque([(0, 0.0)], maxlen=3)
         self.register_variable(Real("sensor.alt_m", causality=C.output))
         self.register_variable(String("mode", causality=C.input))
 
@@ -158,3 +158,22 @@ print(statuses)
         [sys.executable, "-I", "-S", "-c", code, unpacked(stuck)], capture_output=True, text=True
     )
     assert (result.returncode, result.stdout.strip()) == (0, "[0, 0, 0]"), result.stderr
+
+
+def test_a_subclass_of_the_autopilot_gains_checkpoints(load, tmp_path):
+    (tmp_path / "creeping.py").write_text("""
+import numpy as np
+from fmus import F16Autopilot
+
+class Creeping(F16Autopilot):
+    def do_step(self, time_s, step_s):
+        self.climb_ft = getattr(self, "climb_ft", np.zeros(1)) + step_s
+        self["cmd.altCmd_ft"] += self.climb_ft[0]
+        return super().do_step(time_s, step_s)
+""")
+    autopilot = load(builds.build_subclass(tmp_path / "creeping.py", tmp_path)[0]).start()
+    for _ in range(2):  # the first checkpoint is from before the attribute exists
+        time_s, saved, commands = autopilot.time_s, autopilot.checkpoint(), autopilot.fly(3)
+        assert (
+            np.array_equal(autopilot.restore(saved, time_s).fly(3), commands) and np.ptp(commands[:, 0]) > 0
+        )

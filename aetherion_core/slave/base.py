@@ -26,6 +26,7 @@ class Slave(Fmi2Slave):
     transient: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, **kwargs: Any) -> None:
+        set_by_subclass = set(vars(self))  # before it called this
         super().__init__(**{"instance_name": type(self).__name__, **kwargs})
         self._instance = Instance(self.load_library(), Path(self.resources) if self.resources else None)
         self._references: dict[str, int] = {}
@@ -40,7 +41,7 @@ class Slave(Fmi2Slave):
             )
             self.register_variable(variable)
         self._not_state: set[str] = set()
-        self._not_state.update(vars(self), self.transient)
+        self._not_state.update(vars(self).keys() - set_by_subclass, self.transient)
 
     @abstractmethod
     def load_library(self) -> Library:

@@ -1,6 +1,7 @@
 """A standalone FMU's library, called through ctypes."""
 
 import ctypes
+import struct
 import sys
 import weakref
 from array import array
@@ -60,6 +61,9 @@ class Library:
             c_int,
         ]
         self.functions["Instantiate"].restype = c_void_p
+        # These take ready-made C arguments. Only a step is long enough to release the GIL for.
+        holding_gil = ctypes.PyDLL(str(path))
+        self.every_step = (holding_gil["fmi2SetReal"], holding_gil["fmi2GetReal"], library["fmi2DoStep"])
 
 
 class Instance:
@@ -78,10 +82,9 @@ class Instance:
         if not self.handle:
             raise self.error()
         weakref.finalize(self, self.functions["FreeInstance"], self.handle).atexit = False
-        self._set_real, self._get_real, self._do_step = (
-            self.functions[n] for n in ("SetReal", "GetReal", "DoStep")
-        )
-        self._buffers: dict[tuple[int, ...], tuple[Any, ...]] = {}
+        self._set_real, self._get_real, self._do_step = library.every_step
+        self._pointer, self._time_s, self._step_s = c_void_p(self.handle), c_double(), c_double()
+        self._prepared: dict[tuple[int, ...], tuple[Any, ...]] = {}
 
     def error(self) -> FmuError:
         """The error for what the FMU has logged since the last one."""
@@ -97,29 +100,36 @@ class Instance:
         self.call("SetupExperiment", 0, 0.0, start_s, stop_s is not None, stop_s or 0.0)
 
     def step(self, time_s: float, step_s: float) -> None:
-        if self._do_step(self.handle, time_s, step_s, 1):
+        self._time_s.value, self._step_s.value = time_s, step_s
+        if self._do_step(self._pointer, self._time_s, self._step_s, 1):
             raise self.error()
 
     def _prepare(self, references: tuple[int, ...]) -> tuple[Any, ...]:
-        """Masters ask for the same few lists at every step, so their C arrays are kept."""
-        if len(self._buffers) > 1000:
-            self._buffers.clear()
-        packed, values = (c_uint * len(references))(*references), array("d", bytes(8 * len(references)))
-        self._buffers[references] = (packed, len(references), values.buffer_info()[0], values)
-        return self._buffers[references]
+        """Masters ask for the same few lists at every step, so their C arguments are kept."""
+        if len(self._prepared) > 1000:
+            self._prepared.clear()
+        count, values = len(references), array("d", bytes(8 * len(references)))
+        arguments = (
+            self._pointer,
+            (c_uint * count)(*references),
+            c_size_t(count),
+            c_void_p(values.buffer_info()[0]),
+        )
+        self._prepared[references] = (arguments, values, struct.Struct(f"{count}d").pack_into)
+        return self._prepared[references]
 
     def get_reals(self, references: Sequence[int]) -> list[float]:
         key = tuple(references)
-        packed, count, address, values = self._buffers.get(key) or self._prepare(key)
-        if self._get_real(self.handle, packed, count, address):
+        arguments, values, _ = self._prepared.get(key) or self._prepare(key)
+        if self._get_real(*arguments):
             raise self.error()
         return values.tolist()
 
     def set_reals(self, references: Sequence[int], new_values: Sequence[float]) -> None:
         key = tuple(references)
-        packed, count, _, _ = self._buffers.get(key) or self._prepare(key)
-        values = array("d", new_values)
-        if self._set_real(self.handle, packed, min(count, len(values)), values.buffer_info()[0]):
+        arguments, values, fill = self._prepared.get(key) or self._prepare(key)
+        fill(values, 0, *new_values)
+        if self._set_real(*arguments):
             raise self.error()
 
     def get(self, kind: str, references: Sequence[int]) -> list[Any]:

@@ -53,25 +53,29 @@ class Flight:
             self._initial = fmu.get(self._instance, changeable)
         self._before = fmu.get(self._instance, schedule.driven(self._commands))
 
-        flags = [name for name in schedule.columns if fmu.variables[name].type == "Boolean"]
-        reals = [name for name in schedule.columns if name not in flags]
-        self.columns, self._flags = [*reals, *flags], flags
-        self._stepper = Stepper(self._instance, *map(fmu.references, (self._before, reals, flags)))
-        if (course_deg := schedule.scenario.track_course_deg) is not None:
-            across = (
-                -math.sin(math.radians(course_deg)) / FOOT_M,
-                math.cos(math.radians(course_deg)) / FOOT_M,
+        self._flags = [name for name in schedule.columns if fmu.variables[name].type == "Boolean"]
+        reals = [name for name in schedule.columns if name not in self._flags]
+        self.columns = [*reals, *self._flags]
+        self._stepper = Stepper(self._instance, *map(fmu.references, (self._before, reals, self._flags)))
+        if schedule.scenario.track_course_deg is not None:
+            self._follow_track(
+                math.radians(schedule.scenario.track_course_deg), saved.track_ft if saved else 0.0
             )
-            self._stepper.follow_track(0, fmu.references(["out.v_north_m_s", "out.v_east_m_s"]), across)
-            self._stepper.job.track_ft, self._before[TRACK_INPUT] = (
-                saved.track_ft if saved else 0.0,
-                self._initial[TRACK_INPUT],
-            )
-        first_row = [
+
+        self._rows, self._row_count = np.empty((schedule.row_count, 1 + len(self.columns))), 1
+        flags = self._instance.get("Boolean", fmu.references(self._flags))
+        self._rows[0] = (
+            round(self.steps_done * schedule.step_s, 10),
             *fmu.get(self._instance, reals).values(),
-            *self._instance.get("Boolean", fmu.references(flags)),
-        ]
-        self._blocks = [(np.array([self.steps_done * schedule.step_s]), np.array([first_row]))]
+            *flags,
+        )
+
+    def _follow_track(self, course_rad: float, right_ft: float) -> None:
+        velocity = self._schedule.fmu.references(["out.v_north_m_s", "out.v_east_m_s"])
+        across = (-math.sin(course_rad) / FOOT_M, math.cos(course_rad) / FOOT_M)
+        self._stepper.follow_track(list(self._before).index(TRACK_INPUT), velocity, across)
+        self._stepper.job.track_ft = right_ft
+        self._before[TRACK_INPUT] = self._initial[TRACK_INPUT]  # its present value has the distance in it
 
     def _resume(self, saved: SavedRun, changeable: list[str]) -> None:
         schedule, fmu = self._schedule, self._schedule.fmu
@@ -104,7 +108,9 @@ class Flight:
             inputs = schedule.inputs(plan[:, 0], self._commands, self._before, self._initial)
             rows, done = self._stepper.advance(plan, inputs)
             recorded = plan[plan[:, 2] > 0.0][: len(rows)]
-            self._blocks.append((recorded[:, 0] + recorded[:, 1], rows))
+            block = self._rows[self._row_count : self._row_count + len(rows)]
+            block[:, 0], block[:, 1:] = (recorded[:, 0] + recorded[:, 1]).round(10), rows
+            self._row_count += len(rows)
             if done < len(plan):
                 raise RunFailed(f"The run failed at t = {plan[done, 0]:.10g} s: {self._instance.error()}")
             self.steps_done = until
@@ -124,16 +130,14 @@ class Flight:
 
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         """The times so far, and a row of `columns` for each."""
-        times, rows = zip(*self._blocks, strict=True)
-        return np.concatenate(times).round(10), np.concatenate(rows)
+        return self._rows[: self._row_count, 0], self._rows[: self._row_count, 1:]
 
     def table(self) -> pd.DataFrame:
-        times, rows = self.arrays()
-        table = pd.DataFrame(rows, columns=self.columns, copy=False)
+        table = pd.DataFrame(self._rows[: self._row_count], columns=["time", *self.columns], copy=False)
         for name in self._flags:
             table[name] = table[name].astype(bool)
-        table = table[self._schedule.columns]
-        table.insert(0, "time", times, allow_duplicates=True)
+        if self.columns != self._schedule.columns:
+            table = table[["time", *self._schedule.columns]]
         units = {name: self._schedule.fmu.variables[name].unit or "" for name in self.columns}
         table.attrs.update(scenario=self._schedule.scenario.name, model=self._schedule.fmu.name, units=units)
         return table

@@ -6,7 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -117,9 +117,14 @@ def _opened(content: bytes) -> Fmu:
     return Fmu(content)
 
 
+@cache
+def _built_in_model(name: str) -> Model:
+    return Model(BUILT_IN[name])
+
+
 def built_in_archives(names: Iterable[str]) -> list[Path]:
     """The archives' places in the cache, where they are built on first use."""
-    models, host = [Model(BUILT_IN[name]) for name in names], [platforms.host()]
+    models, host = [_built_in_model(name) for name in names], [platforms.host()]
     compile_all(models, host, _log.info)
     paths = [model.folder / f"{model.name}.fmu" for model in models]
     for model, path in zip(models, paths, strict=True):
