@@ -140,7 +140,10 @@ class Slave(Fmi2Slave):
         self._set("String", vrs, values)
 
     def checkpoint(self) -> bytes:
-        return own_state.append(self._instance.checkpoint(), type(self).__name__, self, self._not_state)
+        checkpoint, name = self._instance.checkpoint(), type(self).__name__
+        if name == self.blueprint.name and vars(self).keys() <= self._not_state:
+            return checkpoint  # no subclass, so the standalone archive can read it
+        return own_state.append(checkpoint, name, self, self._not_state)
 
     def restore(self, checkpoint: bytes) -> None:
         compiled_part, state = own_state.split(checkpoint, type(self).__name__, self, self._not_state)

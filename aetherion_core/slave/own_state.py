@@ -77,10 +77,8 @@ def restore(owner: Any, state: dict[str, Any], skipped: Collection[str]) -> None
 
 
 def append(checkpoint: bytes, model: str, owner: Any, skipped: Collection[str]) -> bytes:
-    """The checkpoint followed by the owner's attributes, if it has any."""
+    """The checkpoint followed by the owner's attributes."""
     state = {name: _pack(value, name, True) for name, value in _attributes(owner, skipped).items()}
-    if not state:
-        return checkpoint
     text = json.dumps({"model": model, "state": state}).encode()
     return checkpoint + text + _FOOTER.pack(len(text), zlib.crc32(text), _MARK)
 
