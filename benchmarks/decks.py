@@ -13,10 +13,8 @@ from benchmarks.measure import PROJECT, Row, command, seconds, timed
 
 def write_tables(path: Path, table_count: int, shape: tuple[int, ...]) -> Path:
     """Random tables, each on unevenly spaced breakpoints of its own."""
-    random, parts = (
-        np.random.default_rng(0),
-        [f'<variableDef varID="x{axis}" units="nd"/>' for axis in range(len(shape))],
-    )
+    random = np.random.default_rng(0)
+    parts = [f'<variableDef varID="x{axis}" units="nd"/>' for axis in range(len(shape))]
     for table in range(table_count):
         parts.append(f'<variableDef varID="y{table}" units="nd"/><function name="f{table}">')
         for axis, size in enumerate(shape):

@@ -43,7 +43,7 @@ class F16ClosedLoop(CachedSlave):
                 "control.period_s",
                 "s",
                 0.01,
-                "Sample period of the control law, which is stable to 0.02",
+                "Sample period of the control law. Above 470 kt equivalent airspeed, it needs less",
                 minimum=1e-5,
                 maximum=1.0,
             ),

@@ -59,6 +59,7 @@ def test_outputs_between_ticks_lie_on_the_flight(load):
     [
         {},
         {"alt0_ft": 25_000, "vt0_fps": 650, "heading0_deg": 270},
+        {"alt0_ft": 30_013, "vt0_fps": 2000, "control.period_s": 0.004, "heading0_deg": 90, "lat0_deg": 0},
         {"alt0_ft": 3000, "vt0_fps": 300, "heading0_deg": 180},
         {"vt0_fps": 800, "heading0_deg": -360, "wind.east_mps": 20, "atm.deltaT_K": 20},
     ],

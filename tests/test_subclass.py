@@ -48,8 +48,8 @@ def stuck(tmp_path_factory):
 
 def build_noisy(folder, gain):
     (folder / "helpers").mkdir(parents=True)
-    (folder / "helpers" / "__init__.py").write_text("")
-    (folder / "helpers" / "gain.py").write_text(f"GAIN = {gain}")
+    (folder / "helpers" / "gain.py").write_text("from .figures import GAIN")
+    (folder / "helpers" / "figures.py").write_text(f"GAIN = {gain}")
     (folder / "my rocket.py").write_text(NOISY)
     return builds.build_subclass(folder / "my rocket.py", folder)[0]
 

@@ -1,13 +1,15 @@
 """A user's subclass of one of the slaves, as a pythonfmu archive."""
 
+import ast
 import importlib.util
 import io
+import re
 import sys
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from modulefinder import ModuleFinder
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +22,34 @@ from aetherion_core.slave.base import Slave
 from aetherion_core.slave.ports import Port
 
 _MODULE = "user_model"
+_SHIPPED_ANYWAY = ("aetherion_core", "fmus", "pythonfmu")
+
+
+def _imported_names(file: str, source: bytes) -> Iterator[str]:
+    """Every dotted name that the source may import, also from within functions."""
+    package = ".".join(file.split("/")[:-1])
+    for node in ast.walk(ast.parse(source, file)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def _sources(script: Path) -> dict[str, bytes]:
-    """The script, and the modules beside it that it imports at any point."""
-    finder = ModuleFinder([str(script.parent)], excludes=["aetherion_core", "fmus", "pythonfmu"])
-    finder.run_script(str(script))
-    files = (Path(module.__file__ or "") for module in finder.modules.values())  # type: ignore[attr-defined]
-    beside = {
-        path.relative_to(script.parent).as_posix(): path
-        for path in files
-        if path.suffix == ".py" and path != script
-    }
-    return {name: path.read_bytes() for name, path in {**beside, f"{_MODULE}.py": script}.items()}
+    """The script, and the modules beside it that it imports, directly or not."""
+    sources, waiting = {f"{_MODULE}.py": script.read_bytes()}, [f"{_MODULE}.py"]
+    while waiting:
+        file = waiting.pop()
+        for name in _imported_names(file, sources[file]):
+            if name.partition(".")[0] in _SHIPPED_ANYWAY:
+                continue
+            for stem in accumulate(name.split("."), "{}/{}".format):
+                for candidate in {f"{stem}.py", f"{stem}/__init__.py"} - sources.keys():
+                    if (script.parent / candidate).is_file():
+                        sources[candidate] = (script.parent / candidate).read_bytes()
+                        waiting.append(candidate)
+    return sources
 
 
 @contextmanager
@@ -40,9 +57,10 @@ def _imported(script: Path) -> Iterator[Any]:
     """The script as a module. Faults in the user's code are reported with their line."""
     spec: Any = importlib.util.spec_from_file_location(_MODULE, script)
     before, module = set(sys.modules), importlib.util.module_from_spec(spec)
-    sys.modules[_MODULE] = module
+    sys.modules[_MODULE], tops = module, {_MODULE}
     sys.path.insert(0, str(script.parent))
     try:
+        tops.update(re.split("[/.]", file)[0] for file in _sources(script))
         exec(compile(script.read_bytes(), script, "exec"), vars(module))
         yield module
     except Exception as error:
@@ -59,8 +77,7 @@ def _imported(script: Path) -> Iterator[Any]:
     finally:
         sys.path.remove(str(script.parent))
         for name in set(sys.modules) - before:  # so that a second build sees edits
-            origin = getattr(sys.modules[name], "__file__", None) or ""
-            if name == _MODULE or origin.startswith(str(script.parent / name.partition(".")[0])):
+            if name.partition(".")[0] in tops:
                 del sys.modules[name]
 
 

@@ -143,19 +143,19 @@ def _factorise(work: Record, scratch: Record, step_s: float) -> None:
 
 
 @inlined
-def _across_stages(stages: Buffer, i: int) -> Vec3:
-    return (stages[0, i], stages[1, i], stages[2, i])
+def _column(rows: Buffer, i: int) -> Vec3:
+    return (rows[0, i], rows[1, i], rows[2, i])
 
 
 @inlined
 def _quadrature(stages: Buffer, i: int, step_s: float) -> Vec3:
     """The integral of component i up to each stage."""
-    return scale(step_s, times(TABLEAU, _across_stages(stages, i)))
+    return scale(step_s, times(TABLEAU, _column(stages, i)))
 
 
 @inlined
-def _add_across_stages(stages: Buffer, i: int, values: Vec3) -> None:
-    stages[0, i], stages[1, i], stages[2, i] = add(_across_stages(stages, i), values)
+def _add_to_column(stages: Buffer, i: int, values: Vec3) -> None:
+    stages[0, i], stages[1, i], stages[2, i] = add(_column(stages, i), values)
 
 
 @compiled
@@ -169,27 +169,23 @@ def _correct(model: Record, step_s: float) -> None:
     for i in range(COUPLED):
         parts[0, i] = parts[1, i] = parts[2, i] = 0.0
     for j in range(COUPLED):
-        real, pair_re, pair_im = times(_LEFT, _across_stages(change, j))
+        real, pair_re, pair_im = times(_LEFT, _column(change, j))
         for i in range(COUPLED):
-            inverse, inverse_re, inverse_im = (
-                work.inverses[j, 0, i],
-                work.inverses[j, 1, i],
-                work.inverses[j, 2, i],
-            )
+            inverse, inverse_re, inverse_im = _column(work.inverses[j], i)
             parts[0, i] += inverse * real
             parts[1, i] += inverse_re * pair_re - inverse_im * pair_im
             parts[2, i] += inverse_re * pair_im + inverse_im * pair_re
     for i in range(COUPLED):
-        change[0, i], change[1, i], change[2, i] = times(_RIGHT, _across_stages(parts, i))
+        change[0, i], change[1, i], change[2, i] = times(_RIGHT, _column(parts, i))
 
     for axis in range(3):
-        _add_across_stages(change, TURN + axis, _quadrature(change, RATES + axis, step_s))
+        _add_to_column(change, TURN + axis, _quadrature(change, RATES + axis, step_s))
     start, drift = rigid_body.motion_of(model.body), scratch.slopes
     for stage in range(3):
         swing = cross(load(change[stage], TURN), start.velocity_m_s)
         store(drift[stage], POSITION, times(start.to_earth, add(load(change[stage], VELOCITY), swing)))
     for axis in range(3):
-        _add_across_stages(change, POSITION + axis, _quadrature(drift, POSITION + axis, step_s))
+        _add_to_column(change, POSITION + axis, _quadrature(drift, POSITION + axis, step_s))
 
     for stage in range(3):
         for i in range(SIZE):
@@ -244,7 +240,7 @@ def solve(load_model: LoadModel, model: Record, elapsed_s: float, step_s: float,
         for stage in range(3):
             _slope(load_model, model, elapsed_s + NODES[stage] * step_s, stage)
         for i in range(SIZE):
-            residuals = subtract(_quadrature(scratch.slopes, i, step_s), _across_stages(work.increments, i))
+            residuals = subtract(_quadrature(scratch.slopes, i, step_s), _column(work.increments, i))
             scratch.change[0, i], scratch.change[1, i], scratch.change[2, i] = residuals
         _correct(model, step_s)
         size = math.sqrt(_size_squared(model, scratch.change[1]) + _size_squared(model, scratch.change[2]))
@@ -265,7 +261,7 @@ def error_squared(model: Record, step_s: float) -> float:
     error = scratch.change[0]
     for i in range(SIZE):
         error[i] = _REAL_VALUE * (
-            step_s * scratch.slopes[START, i] + dot(_ERROR_WEIGHTS, _across_stages(work.increments, i))
+            step_s * scratch.slopes[START, i] + dot(_ERROR_WEIGHTS, _column(work.increments, i))
         )
     for i in range(COUPLED):
         scratch.parts[0, i], error[i] = error[i], 0.0

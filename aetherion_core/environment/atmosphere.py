@@ -41,11 +41,9 @@ def _geopotential(altitude_m: float) -> float:
 @inlined
 def _within_layer(layer: int, offset_K: float, height_m: float) -> tuple[float, float]:
     """Temperature, and ln(pressure / the layer's base pressure)."""
-    base_K, lapse, above_m = (
-        _BASE_TEMPERATURES_K[layer] + offset_K,
-        _LAPSES_K_M[layer],
-        height_m - _BASES_M[layer],
-    )
+    base_K = _BASE_TEMPERATURES_K[layer] + offset_K
+    lapse = _LAPSES_K_M[layer]
+    above_m = height_m - _BASES_M[layer]
     temperature_K = base_K + lapse * above_m
     if lapse == 0.0:
         return temperature_K, -_HYDROSTATIC_K_M * above_m / base_K

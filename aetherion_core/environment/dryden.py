@@ -71,10 +71,8 @@ def _discretise_chain(result: Buffer, lengths: float, lag_lengths: float) -> Non
         transition_term = matrix_scale(1.0 / order, product(system, transition_term))
         half = matrix_scale(1.0 / (order + 1), product(system, covariance_term))
         covariance_term = matrix_sum(half, transpose(half))
-        transition, covariance = (
-            matrix_sum(transition, transition_term),
-            matrix_sum(covariance, covariance_term),
-        )
+        transition = matrix_sum(transition, transition_term)
+        covariance = matrix_sum(covariance, covariance_term)
     for _ in range(doublings):
         covariance = matrix_sum(covariance, product(product(transition, covariance), transpose(transition)))
         transition = product(transition, transition)

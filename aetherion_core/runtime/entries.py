@@ -37,12 +37,10 @@ class Tables:
 
 def entry_points(vehicle: Vehicle, layout: Layout, tables: Tables) -> dict[Callable[..., Any], str]:
     """Each function, with the C types of its arguments. All return a fault number."""
-    ports, advance, first_saved, last_saved = (
-        layout.ports,
-        vehicle.advance,
-        layout.saved.start,
-        layout.saved.stop,
-    )
+    ports = layout.ports
+    advance = vehicle.advance
+    first_saved = layout.saved.start
+    last_saved = layout.saved.stop
     masks, deck_sums = tables.legal_modes, tables.deck_sums
     template, fields = tables.checkpoint_template, tables.checkpoint_fields
     start, refresh = lifecycle.starter(vehicle, ports), lifecycle.refresher(vehicle, ports)

@@ -92,10 +92,8 @@ def _command(table: Any) -> Command:
         raise AetherionError(
             f"a command needs time_s, and this one has only {', '.join(values) or 'nothing'}."
         )
-    time_s, relative = (
-        _number("time_s", values.pop("time_s")),
-        _typed("relative", values.pop("relative", False), bool),
-    )
+    time_s = _number("time_s", values.pop("time_s"))
+    relative = _typed("relative", values.pop("relative", False), bool)
     if not values:
         raise AetherionError(f"the command at time_s = {time_s:g} sets no port.")
     return Command(time_s, {name: _number(name, value) for name, value in values.items()}, relative)

@@ -94,13 +94,10 @@ def _describe() -> tuple[dict[Callable[..., Any], str], dict[str, Any]]:
 
 @cache
 def _compiled_loop() -> Any:
-    folder, host = (
-        cache_folder("stepping")
-        / toolchain.digest(
-            [toolchain.sources_digest(), toolchain.tools_digest(), Path(__file__).read_bytes()]
-        ),
-        platforms.host(),
+    key = toolchain.digest(
+        [toolchain.sources_digest(), toolchain.tools_digest(), Path(__file__).read_bytes()]
     )
+    folder, host = cache_folder("stepping") / key, platforms.host()
     if not toolchain.library_path(folder, host).exists():
         toolchain.make_libraries(folder, _describe, [host], {})
     loop = ctypes.CDLL(str(toolchain.library_path(folder, host))).step_through

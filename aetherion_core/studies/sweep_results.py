@@ -97,10 +97,8 @@ def collect(
             spill.write(histories.reshape(len(batch), -1).T.tobytes())
             batch_sizes.append(len(batch))
             tables.append(_run_rows(batch, names))
-            numbers, samples = (
-                np.repeat([o.run for o in batch], len(times)),
-                histories.reshape(-1, len(names)),
-            )
+            numbers = np.repeat([o.run for o in batch], len(times))
+            samples = histories.reshape(-1, len(names))
             flown = ~np.isnan(samples[:, 0])
             writer.write_table(
                 pa.table(

@@ -84,10 +84,8 @@ def references(case: str, folder: Location | None = None) -> dict[str, pd.DataFr
     if folder is None:
         points = pd.read_csv(NASA_FOLDER / "check_points.csv", comment="#", index_col="time")
         return {sim: rows[quantities] for sim, rows in points[points["case"] == case].groupby("sim")}
-    stem, duration_s = (
-        f"Atmos_{case.removeprefix('nasa-').replace('.', 'p')}",
-        load_scenario(case).duration_s or 0.0,
-    )
+    stem = f"Atmos_{case.removeprefix('nasa-').replace('.', 'p')}"
+    duration_s = load_scenario(case).duration_s or 0.0
     found = {}
     for number in ("05", "06") if case == ROCKET_CASE else ("05",):
         name = f"{stem}_sim_{number}"

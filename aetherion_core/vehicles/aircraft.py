@@ -74,12 +74,10 @@ def observe_motion(model: Record) -> AirData:
 
 
 def plant(ports: tuple[Port, ...], airframe: Airframe) -> Vehicle:
-    loads, span_m, lowest, highest = (
-        airframe.loads,
-        airframe.span_m,
-        airframe.lowest_trim,
-        airframe.highest_trim,
-    )
+    loads = airframe.loads
+    span_m = airframe.span_m
+    lowest = airframe.lowest_trim
+    highest = airframe.highest_trim
 
     @compiled
     def initialise(model: Record) -> int:

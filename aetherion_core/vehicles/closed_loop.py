@@ -38,11 +38,8 @@ def closed_loop(ports: tuple[Port, ...], decks: Mapping[str, Binding]) -> Vehicl
     first_saved, saved_count = saved.start, len(saved)
     start_plant, fly, observe_plant = plant.initialise, plant.advance, plant.observe
     loads, span_m, command = airframe.loads, airframe.span_m, laws.command
-    design_trim, design_alpha_deg, (full_elevator, full_throttle) = (
-        laws.design_trim,
-        laws.design_alpha_deg,
-        laws.gearing,
-    )
+    design_trim, design_alpha_deg = laws.design_trim, laws.design_alpha_deg
+    full_elevator, full_throttle = laws.gearing
     untouched_altitude_ft = next(port.start for port in plant.ports if port.name == "cmd.altCmd_ft")
 
     @compiled

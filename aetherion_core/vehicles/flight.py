@@ -80,11 +80,9 @@ def observe_motion(model: Record) -> tuple[AirData, Mat3, Mat3]:
     axes = earth.local_axes(motion.position_m, flow.altitude_m)
     to_ned = product(axes, motion.to_earth)
     latitude_rad, longitude_rad = earth.latitude_longitude(axes)
-    out.alt_m, out.lat_deg, out.lon_deg = (
-        flow.altitude_m,
-        math.degrees(latitude_rad),
-        math.degrees(longitude_rad),
-    )
+    out.alt_m = flow.altitude_m
+    out.lat_deg = math.degrees(latitude_rad)
+    out.lon_deg = math.degrees(longitude_rad)
     out.roll_rad, out.pitch_rad, out.yaw_rad = rotations.to_euler(to_ned)
     out.p_rad_s, out.q_rad_s, out.r_rad_s = motion.rates_rad_s
     out.v_north_m_s, out.v_east_m_s, out.v_down_m_s = times(to_ned, motion.velocity_m_s)
@@ -118,11 +116,9 @@ def observe_states(load_model: LoadModel, model: Record) -> int:
     state.u_m_s, state.v_m_s, state.w_m_s = load(model.body.velocity_m_s, 0)
     state.p_rad_s, state.q_rad_s, state.r_rad_s = rates = load(model.body.rates_rad_s, 0)
     state.roll_rad, state.pitch_rad, state.yaw_rad = out.roll_rad, out.pitch_rad, out.yaw_rad
-    state.lat_rad, state.lon_rad, state.alt_m = (
-        math.radians(out.lat_deg),
-        math.radians(out.lon_deg),
-        out.alt_m,
-    )
+    state.lat_rad = math.radians(out.lat_deg)
+    state.lon_rad = math.radians(out.lon_deg)
+    state.alt_m = out.alt_m
 
     (der.u_m_s, der.v_m_s, der.w_m_s), (der.p_rad_s, der.q_rad_s, der.r_rad_s) = accelerations(
         load_model, model
