@@ -17,7 +17,7 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--release"):
-        reason = "needs --release: it cross-compiles, or uses valgrind, Wine, QEMU, PyFMI or Chromium"
+        reason = "needs --release: it is slow, or uses valgrind, Wine, QEMU, PyFMI or Chromium"
         for item in items:
             if item.get_closest_marker("release"):
                 item.add_marker(pytest.mark.skip(reason=reason))

@@ -160,6 +160,7 @@ print(statuses)
     assert (result.returncode, result.stdout.strip()) == (0, "[0, 0, 0]"), result.stderr
 
 
+@pytest.mark.release
 def test_a_subclass_of_the_autopilot_gains_checkpoints(load, tmp_path):
     (tmp_path / "creeping.py").write_text("""
 import numpy as np
