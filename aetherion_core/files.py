@@ -5,8 +5,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 from platformdirs import user_cache_path
+
+Location: TypeAlias = str | os.PathLike[str]
 
 
 def cache_folder(name: str) -> Path:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,9 +10,8 @@ import fmus
 from aetherion_core.export import archive, ssp
 from aetherion_core.export.model import Model
 from aetherion_core.export.platforms import Platform, resolve
-from aetherion_core.files import write_whole
+from aetherion_core.files import Location, write_whole
 
-Location: TypeAlias = str | PathLike[str]
 Report: TypeAlias = Callable[[str], None]
 
 

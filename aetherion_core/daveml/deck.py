@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from aetherion_core.daveml.lowering import lower
 from aetherion_core.daveml.program import Program
 from aetherion_core.daveml.reader import read
 from aetherion_core.errors import AetherionError, suggestion
+from aetherion_core.files import Location
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class CheckResult:
 class Deck:
     """Variables go by varID and are in the deck's own units, unless a method's name says SI."""
 
-    def __init__(self, path: str | PathLike[str], content: bytes | None = None) -> None:
+    def __init__(self, path: Location, content: bytes | None = None) -> None:
         """Read the file, or if its `content` is given, only name it in messages."""
         self.path = Path(path)
         self.definitions = read(self.path, read_limited(self.path) if content is None else content)

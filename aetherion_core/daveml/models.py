@@ -1,7 +1,6 @@
 """Typed access to aerodynamic, propulsion, control and inertia decks. Inputs may be NumPy arrays."""
 
 from collections.abc import Mapping
-from os import PathLike
 from typing import Any, NamedTuple, TypeAlias
 
 from aetherion_core import units
@@ -12,9 +11,9 @@ from aetherion_core.daveml.deck import Deck
 from aetherion_core.daveml.graph import Graph
 from aetherion_core.daveml.program import Program
 from aetherion_core.daveml.signals import Signal
+from aetherion_core.files import Location
 
 Value: TypeAlias = Any  # a float, or an array of them
-DeckPath: TypeAlias = str | PathLike[str]
 
 
 def _program(binding: Binding, inputs: list[Signal], outputs: tuple[Signal, ...]) -> Program:
@@ -35,7 +34,7 @@ class Coefficients(NamedTuple):
 
 
 class AeroModel:
-    def __init__(self, path: DeckPath) -> None:
+    def __init__(self, path: Location) -> None:
         self.deck = Deck(path)
         binding = Binding(self.deck)
         self.area_m2, self.chord_m, self.span_m = _program(
@@ -78,7 +77,7 @@ class Thrust(NamedTuple):
 
 
 class PropulsionModel:
-    def __init__(self, path: DeckPath) -> None:
+    def __init__(self, path: Location) -> None:
         self.deck = Deck(path)
         inputs = [signals.THROTTLE, signals.ALTITUDE._replace(units="ft"), signals.MACH]
         self._program = _program(Binding(self.deck), inputs, signals.THRUST)
@@ -128,7 +127,7 @@ class Controls(NamedTuple):
 
 
 class ControlModel:
-    def __init__(self, path: DeckPath) -> None:
+    def __init__(self, path: Location) -> None:
         self.deck = Deck(path)
         self._var_ids = [
             name if name in self.deck else name.partition("_")[0] for name in ControlInputs._fields
@@ -155,7 +154,7 @@ class Inertia(NamedTuple):
     cg_down_m: float
 
 
-def load_inertia(path: DeckPath, overrides: Mapping[str, float] | None = None) -> Inertia:
+def load_inertia(path: Location, overrides: Mapping[str, float] | None = None) -> Inertia:
     """The mass properties, with inputs overridden by varID: {"CG_PCT_MAC": 30} moves the F-16's CG."""
     deck = Deck(path)
     for var_id, value in (overrides or {}).items():

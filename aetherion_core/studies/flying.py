@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from aetherion_core.builds.release import Location
 from aetherion_core.errors import AetherionError
+from aetherion_core.files import Location
 from aetherion_core.studies.fmu import open_fmu
 from aetherion_core.studies.saved_run import SavedRun
 from aetherion_core.studies.scenario import Command, Scenario
@@ -19,7 +18,7 @@ from aetherion_core.studies.schedule import TRACK_INPUT, Schedule
 from aetherion_core.studies.stepping import Stepper
 from aetherion_core.units import FOOT_M
 
-ScenarioSource: TypeAlias = Scenario | str | PathLike[str]
+ScenarioSource: TypeAlias = Scenario | Location
 Progress: TypeAlias = Callable[[int, int], None]  # done, of how many
 
 _STEPS_AT_ONCE = 20_000  # Python gets its turn, and sees an interrupt, after this many

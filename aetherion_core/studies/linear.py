@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aetherion_core.builds.release import Location
 from aetherion_core.errors import AetherionError
-from aetherion_core.files import replacing
+from aetherion_core.files import Location, replacing
 from aetherion_core.studies.tables import require_suffix
-from aetherion_core.studies.trimming import open_aircraft, trim
+from aetherion_core.studies.trimming import open_aircraft, trim_of
 
 MODEL_SUFFIXES = (".json", ".mat", ".npz")
 # Each textbook state: the output that measures it, that output's scale, and the mode that it belongs to.
@@ -80,7 +79,7 @@ class LinearModel:
         return {name: getattr(self, name) for name in ("A", "B", "C", "D", "states", "inputs", "outputs")}
 
     def to_json(self) -> str:
-        modes = self.modes.astype(object).where(self.modes.notna(), None).to_dict("records")
+        modes = self.modes.astype(object).where(pd.notna, None).to_dict("records")
         contents = {name: np.asarray(value).tolist() for name, value in self._contents().items()}
         return json.dumps({**contents, "trim": self.trim.to_dict(), "modes": modes})
 
@@ -122,4 +121,4 @@ def linearize(overrides: Mapping[str, float] | None = None, model: str | Path = 
     to_textbook = np.array([scale * c[outputs.index(output)] for output, scale, _ in _STATES.values()])
     from_textbook = np.linalg.inv(to_textbook)
     matrices = (to_textbook @ a @ from_textbook, to_textbook @ b, c @ from_textbook, d)
-    return LinearModel(*matrices, list(_STATES), inputs, outputs, trim(overrides, model))
+    return LinearModel(*matrices, list(_STATES), inputs, outputs, trim_of(fmu, instance))

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from aetherion_core.builds.release import Location
 from aetherion_core.errors import AetherionError
+from aetherion_core.files import Location
 from aetherion_core.studies import journal as journals
 from aetherion_core.studies.flying import Flight, Progress, ScenarioSource, run
 from aetherion_core.studies.fmu import open_fmu
@@ -130,10 +130,10 @@ def _open_journal(folder: Path, schedule: Schedule, seed: int) -> Journal:
                 f"{folder / name} is in the way, and belongs to no sweep that can go on. Use another folder."
             )
     folder.mkdir(parents=True, exist_ok=True)
-    scenario = journals.scenario_to_json(schedule.scenario)
-    journal = Journal(folder, {"scenario": scenario, "seed": seed, "decks": schedule.fmu.deck_digest()})
+    scenario, decks = journals.scenario_to_json(schedule.scenario), schedule.fmu.deck_digest()
+    journal = Journal(folder, {"scenario": scenario, "seed": seed, "decks": decks})
     stored = journal.definition
-    wanted = {**scenario, "seed": seed, "decks": schedule.fmu.deck_digest()}
+    wanted = {**scenario, "seed": seed, "decks": decks}
     found = {**stored["scenario"], "seed": stored["seed"], "decks": stored["decks"]}
     if changed := [key for key in found if key not in ("name", "inputs_file") and found[key] != wanted[key]]:
         journal.close()

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from aetherion_core.builds.release import Location
 from aetherion_core.daveml.deck import Deck
 from aetherion_core.daveml.graph import Graph
 from aetherion_core.daveml.lowering import look_up
 from aetherion_core.daveml.program import Program
 from aetherion_core.errors import AetherionError, suggestion
-from aetherion_core.files import replacing
+from aetherion_core.files import Location, replacing
 from aetherion_core.studies import ground_track
 from aetherion_core.studies.main_outputs import main_outputs
 from aetherion_core.studies.tables import FIGURE_SUFFIXES, require_suffix

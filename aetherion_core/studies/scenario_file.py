@@ -2,11 +2,11 @@
 
 import tomllib
 from collections.abc import Iterator
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from aetherion_core.errors import AetherionError, suggestion
+from aetherion_core.files import Location
 from aetherion_core.studies.fmu import match_name
 from aetherion_core.studies.input_table import read_inputs
 from aetherion_core.studies.scenario import DISTRIBUTIONS, Command, Dispersion, Scenario
@@ -31,7 +31,7 @@ _KEYS = (
 _TYPE_NAMES = {str: "text in quotes", list: "a list", dict: "a table", bool: "true or false"}
 
 
-def load_scenario(source: Scenario | str | PathLike[str]) -> Scenario:
+def load_scenario(source: Scenario | Location) -> Scenario:
     """`source` is a built-in name, such as nasa-13.3, or the path of a TOML file."""
     if isinstance(source, Scenario):
         return source

@@ -27,20 +27,17 @@ def _as_text(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
+def _for_csv(column: pd.Series) -> pa.Array:
+    if column.dtype == bool:
+        return pa.array(column.astype("int8"))
+    return pa.array(column if column.dtype.kind in "iuf" else column.map(_as_text))
+
+
 def write_table(table: pd.DataFrame, path: Path) -> None:
     require_suffix(path, TABLE_SUFFIXES)
     with replacing(path) as draft:
         if path.suffix.lower() == ".parquet":
             table.to_parquet(draft, index=False)
             return
-        columns = [
-            column.astype("int8")
-            if column.dtype == bool
-            else column
-            if column.dtype.kind in "iuf"
-            else column.map(_as_text)
-            for _, column in table.items()
-        ]
-        pyarrow.csv.write_csv(
-            pa.table(list(map(pa.array, columns)), names=list(map(_as_text, table.columns))), draft
-        )
+        columns = [_for_csv(column) for _, column in table.items()]
+        pyarrow.csv.write_csv(pa.table(columns, names=list(map(_as_text, table.columns))), draft)

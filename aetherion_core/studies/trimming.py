@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.slave.binding import FmuError
+from aetherion_core.slave.binding import FmuError, Instance
 from aetherion_core.studies.fmu import Fmu, open_fmu
 
 MAX_GRID_POINTS = 1_000_000
@@ -25,10 +25,14 @@ def open_aircraft(model: str | Path) -> Fmu:
     return fmu
 
 
+def trim_of(fmu: Fmu, instance: Instance) -> pd.Series:
+    return pd.Series(fmu.get(instance, _CONDITION + _RESULTS), name=fmu.name)
+
+
 def trim(overrides: Mapping[str, float] | None = None, model: str | Path = "F16Plant") -> pd.Series:
     """The level-flight trim, by port name."""
     fmu = open_aircraft(model)
-    return pd.Series(fmu.get(fmu.start(overrides or {}), _CONDITION + _RESULTS), name=fmu.name)
+    return trim_of(fmu, fmu.start(overrides or {}))
 
 
 def trim_envelope(

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from aetherion_core.builds.release import Location
 from aetherion_core.errors import AetherionError
+from aetherion_core.files import Location
 from aetherion_core.studies.flying import Progress, run
 from aetherion_core.studies.fmu import built_in_archives
 from aetherion_core.studies.scenario_file import NASA_CASES, NASA_FOLDER, load_scenario
