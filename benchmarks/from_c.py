@@ -7,7 +7,7 @@ from pathlib import Path
 
 import fmpy
 
-from aetherion_core.export import platforms, toolchain
+from aetherion_core.compiler import platforms, toolchain
 from benchmarks import yardstick
 from benchmarks.measure import PROJECT, STEP_S, TURBULENCE, Row, against, duration, timed
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from aetherion_core.export.description import port_tables
-from aetherion_core.export.model import Model
+from aetherion_core.fmi.description import port_tables
+from aetherion_core.fmi.model import Model
 from fmus import F16Autopilot, F16ClosedLoop, F16Plant, TwoStageRocket
 
 INTRODUCTION = """\

@@ -2,7 +2,7 @@
 
 import math
 
-from aetherion_core.slave.ports import Blueprint, input_port, output, parameter
+from aetherion_core.fmi.ports import Blueprint, input_port, output, parameter
 from fmus.cached_slave import CachedSlave
 from fmus.f16_plant import ALTITUDE_FT, CONTROLS, HEADING_DEG, LATITUDE_DEG, LONGITUDE_DEG, SPEED_FPS
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from aetherion_core.slave.ports import Blueprint, Port, parameter
+from aetherion_core.fmi.ports import Blueprint, Port, parameter
 from fmus import f16_autopilot, f16_plant
 from fmus.cached_slave import CachedSlave
 from fmus.f16_autopilot import F16Autopilot

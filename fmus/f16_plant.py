@@ -1,6 +1,6 @@
 """F16Plant: the F-16 in six degrees of freedom, trimmed at initialisation."""
 
-from aetherion_core.slave.ports import Blueprint, input_port, output, parameter
+from aetherion_core.fmi.ports import Blueprint, input_port, output, parameter
 from fmus import flight_ports
 from fmus.cached_slave import CachedSlave
 from fmus.flight_ports import AIRFLOW, ATTITUDE, PLACE, angle

@@ -2,7 +2,7 @@
 
 import math
 
-from aetherion_core.slave.ports import Port, output, parameter
+from aetherion_core.fmi.ports import Port, output, parameter
 
 _STATES = {
     **{

@@ -1,6 +1,6 @@
 """TwoStageRocket: NASA's unguided two-stage launcher."""
 
-from aetherion_core.slave.ports import Blueprint, output, parameter
+from aetherion_core.fmi.ports import Blueprint, output, parameter
 from fmus import flight_ports
 from fmus.cached_slave import CachedSlave
 from fmus.flight_ports import ATTITUDE, VELOCITY, angle

@@ -6,8 +6,8 @@ import pytest
 from master import PROJECT, Master
 
 from aetherion_core import builds
-from aetherion_core.export import platforms
-from aetherion_core.export.archive import python_platforms
+from aetherion_core.compiler import platforms
+from aetherion_core.fmi.archive import python_platforms
 from aetherion_core.studies.fmu import BUILT_IN, built_in_archives
 
 

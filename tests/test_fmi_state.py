@@ -8,7 +8,7 @@ import pytest
 from fmpy import fmi2
 from master import TURBULENCE, in_new_process
 
-from aetherion_core.runtime.checkpoint import checksum_of
+from aetherion_core.kernel.checkpoint import checksum_of
 
 FLIGHTS = {"F16Plant": (TURBULENCE, 0.02), "F16ClosedLoop": (TURBULENCE, 0.037), "TwoStageRocket": ({}, 0.25)}
 

@@ -11,8 +11,8 @@ import pytest
 from master import COMMAND, MODELS, PROJECT, TURBULENCE, in_new_process
 
 from aetherion_core import builds
-from aetherion_core.export import platforms, toolchain
-from aetherion_core.export.platforms import PLATFORMS
+from aetherion_core.compiler import platforms, toolchain
+from aetherion_core.compiler.platforms import PLATFORMS
 
 
 @pytest.fixture(scope="module")

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from aetherion_core.builds.release import Report, compile_all, silent, write_archive
+from aetherion_core.compiler.platforms import resolve
 from aetherion_core.daveml import Deck, signals
 from aetherion_core.errors import AetherionError, suggestion
-from aetherion_core.export import archive
-from aetherion_core.export.model import Model
-from aetherion_core.export.platforms import resolve
 from aetherion_core.files import Location
-from aetherion_core.slave.ports import Blueprint
+from aetherion_core.fmi import archive
+from aetherion_core.fmi.model import Model
+from aetherion_core.fmi.ports import Blueprint
 from aetherion_core.vehicles.aircraft import NoDefaultTrim
 from fmus import F16Plant
 

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from aetherion_core.builds.release import Report, compile_all, silent, write_archive
+from aetherion_core.compiler.platforms import host, resolve
 from aetherion_core.daveml import Deck
 from aetherion_core.daveml.definitions import CheckCase
 from aetherion_core.errors import AetherionError
-from aetherion_core.export import archive
-from aetherion_core.export.model import Model
-from aetherion_core.export.platforms import host, resolve
 from aetherion_core.files import Location
-from aetherion_core.slave.binding import Instance
-from aetherion_core.slave.ports import Blueprint
+from aetherion_core.fmi import archive
+from aetherion_core.fmi.library import Instance
+from aetherion_core.fmi.model import Model
+from aetherion_core.fmi.ports import Blueprint
 from aetherion_core.vehicles.bare_deck import deck_ports
 
 

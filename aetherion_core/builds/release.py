@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 import fmus
-from aetherion_core.export import archive, ssp
-from aetherion_core.export.model import Model
-from aetherion_core.export.platforms import Platform, resolve
+from aetherion_core.compiler.platforms import Platform, resolve
 from aetherion_core.files import Location, write_whole
+from aetherion_core.fmi import archive, ssp
+from aetherion_core.fmi.model import Model
 
 Report: TypeAlias = Callable[[str], None]
 

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from aetherion_core.builds.release import Report, compile_all, silent, write_archive
+from aetherion_core.compiler.platforms import host, resolve
 from aetherion_core.errors import AetherionError
-from aetherion_core.export import archive
-from aetherion_core.export.model import Model, require_identifier
-from aetherion_core.export.platforms import host, resolve
 from aetherion_core.files import Location
-from aetherion_core.slave.base import Slave
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi import archive
+from aetherion_core.fmi.model import Model, require_identifier
+from aetherion_core.fmi.ports import Port
+from aetherion_core.fmi.python_slave.base import Slave
 
 _MODULE = "user_model"
 _SHIPPED_ANYWAY = ("aetherion_core", "fmus", "pythonfmu")

@@ -14,12 +14,13 @@ import fmpy
 
 import fmus
 from aetherion_core.builds.release import compile_all
+from aetherion_core.compiler import platforms
+from aetherion_core.compiler.toolchain import digest
 from aetherion_core.errors import AetherionError, suggestion
-from aetherion_core.export import archive, platforms
-from aetherion_core.export.model import Model
-from aetherion_core.export.toolchain import digest
 from aetherion_core.files import cache_folder, write_whole
-from aetherion_core.slave.binding import HOST_FOLDER, SUFFIXES, Instance, Library
+from aetherion_core.fmi import archive
+from aetherion_core.fmi.library import HOST_FOLDER, SUFFIXES, Instance, Library
+from aetherion_core.fmi.model import Model
 
 BUILT_IN = {slave.blueprint.name: slave.blueprint for slave in fmus.SLAVES}
 MAX_UNPACKED_BYTES = 2**30

@@ -11,8 +11,8 @@ from lxml.builder import E
 from matplotlib.figure import Figure
 
 from aetherion_core import __version__
-from aetherion_core.export.description import serialised
 from aetherion_core.files import Location, write_whole
+from aetherion_core.fmi.description import serialised
 from aetherion_core.studies.plots import time_panels
 from aetherion_core.studies.scenario_file import NASA_CASES
 from aetherion_core.studies.validation import TOLERANCES, Validation, errors

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from aetherion_core.compiled import Buffer, Record, blank, doubles
-from aetherion_core.export import platforms, toolchain
+from aetherion_core.compiler import platforms, toolchain
 from aetherion_core.files import cache_folder
-from aetherion_core.slave.binding import Instance
+from aetherion_core.fmi.library import Instance
 
 # Addresses travel as integers, so that the loop can point into a row.
 _VALUES_CALL = CFUNCTYPE(c_int32, c_uint64, POINTER(c_uint32), c_uint64, c_uint64)

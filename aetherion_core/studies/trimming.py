@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.slave.binding import FmuError, Instance
+from aetherion_core.fmi.library import FmuError, Instance
 from aetherion_core.studies.fmu import Fmu, open_fmu
 
 MAX_GRID_POINTS = 1_000_000

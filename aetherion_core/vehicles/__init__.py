@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from aetherion_core.daveml.binding import Binding
-from aetherion_core.runtime.vehicle import Vehicle
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.ports import Port
+from aetherion_core.kernel.vehicle import Vehicle
 from aetherion_core.vehicles import aircraft, autopilot, bare_deck, closed_loop, rocket
 
 VEHICLES: dict[str, Callable[[tuple[Port, ...], Mapping[str, Binding]], Vehicle]] = {

@@ -12,11 +12,11 @@ from aetherion_core.dynamics import radau, rigid_body
 from aetherion_core.dynamics.rigid_body import AirData, LoadModel
 from aetherion_core.environment import dryden
 from aetherion_core.errors import AetherionError
-from aetherion_core.runtime import faults
-from aetherion_core.runtime.faults import OK
-from aetherion_core.runtime.layout import Layout
-from aetherion_core.runtime.vehicle import Vehicle
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.ports import Port
+from aetherion_core.kernel import faults
+from aetherion_core.kernel.faults import OK
+from aetherion_core.kernel.layout import Layout
+from aetherion_core.kernel.vehicle import Vehicle
 from aetherion_core.units import FOOT_M
 from aetherion_core.vectors import add, load, norm, store, times
 from aetherion_core.vehicles import flight

@@ -10,9 +10,9 @@ from aetherion_core.daveml.graph import Graph
 from aetherion_core.daveml.program import Program
 from aetherion_core.daveml.signals import Signal
 from aetherion_core.environment.atmosphere import SEA_LEVEL_DENSITY_KG_M3, equivalent_airspeed
-from aetherion_core.runtime.faults import OK
-from aetherion_core.runtime.vehicle import Storage, Vehicle
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.ports import Port
+from aetherion_core.kernel.faults import OK
+from aetherion_core.kernel.vehicle import Storage, Vehicle
 from aetherion_core.units import KNOT_M_S
 from aetherion_core.vehicles.ports import completed
 

@@ -8,10 +8,10 @@ from aetherion_core.daveml.binding import Binding
 from aetherion_core.daveml.graph import Graph
 from aetherion_core.daveml.lowering import lower
 from aetherion_core.daveml.program import Program
-from aetherion_core.runtime.faults import OK
-from aetherion_core.runtime.layout import Layout
-from aetherion_core.runtime.vehicle import Storage, Vehicle
-from aetherion_core.slave.ports import Port, input_port, output
+from aetherion_core.fmi.ports import Port, input_port, output
+from aetherion_core.kernel.faults import OK
+from aetherion_core.kernel.layout import Layout
+from aetherion_core.kernel.vehicle import Storage, Vehicle
 from aetherion_core.vehicles.ports import completed
 
 MAX_PORTS = 5000

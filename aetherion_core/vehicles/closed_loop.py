@@ -10,10 +10,10 @@ from dataclasses import replace
 from aetherion_core.compiled import Record, compiled, doubles
 from aetherion_core.daveml.binding import Binding
 from aetherion_core.environment.atmosphere import equivalent_airspeed
-from aetherion_core.runtime.faults import OK
-from aetherion_core.runtime.layout import Layout
-from aetherion_core.runtime.vehicle import Vehicle
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.ports import Port
+from aetherion_core.kernel.faults import OK
+from aetherion_core.kernel.layout import Layout
+from aetherion_core.kernel.vehicle import Vehicle
 from aetherion_core.units import KNOT_M_S
 from aetherion_core.vehicles import aircraft, flight
 from aetherion_core.vehicles.airframe import Airframe

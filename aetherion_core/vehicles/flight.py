@@ -8,9 +8,9 @@ from aetherion_core.compiled import Record, compiled, inlined
 from aetherion_core.dynamics import radau, rigid_body, rotations
 from aetherion_core.dynamics.rigid_body import AirData, LoadModel, Loads
 from aetherion_core.environment import atmosphere, earth
-from aetherion_core.runtime import faults
-from aetherion_core.runtime.faults import OK, fail
-from aetherion_core.runtime.vehicle import Storage
+from aetherion_core.kernel import faults
+from aetherion_core.kernel.faults import OK, fail
+from aetherion_core.kernel.vehicle import Storage
 from aetherion_core.vectors import (
     Mat3,
     Vec3,

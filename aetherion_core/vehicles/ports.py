@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.ports import Port
 
 
 def completed(

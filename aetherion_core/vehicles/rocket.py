@@ -11,9 +11,9 @@ from aetherion_core.daveml.program import Program
 from aetherion_core.daveml.signals import Signal
 from aetherion_core.dynamics import radau, rigid_body, rotations
 from aetherion_core.dynamics.rigid_body import AirData, LoadModel, Loads
-from aetherion_core.runtime.faults import OK
-from aetherion_core.runtime.vehicle import Vehicle
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.ports import Port
+from aetherion_core.kernel.faults import OK
+from aetherion_core.kernel.vehicle import Vehicle
 from aetherion_core.vectors import transpose_times
 from aetherion_core.vehicles import flight
 from aetherion_core.vehicles.deck_loads import LoadGraph, as_loads, flow_inputs

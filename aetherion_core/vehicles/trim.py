@@ -8,8 +8,8 @@ from aetherion_core.compiled import Record, compiled, inlined
 from aetherion_core.dynamics import rigid_body, rotations
 from aetherion_core.dynamics.rigid_body import LoadModel
 from aetherion_core.environment import earth
-from aetherion_core.runtime import faults
-from aetherion_core.runtime.faults import OK, fail
+from aetherion_core.kernel import faults
+from aetherion_core.kernel.faults import OK, fail
 from aetherion_core.units import FOOT_M
 from aetherion_core.vectors import (
     Mat3,

@@ -10,7 +10,7 @@ from lxml import etree
 from lxml.builder import E
 
 from aetherion_core import __version__, units
-from aetherion_core.slave.ports import Blueprint, Port
+from aetherion_core.fmi.ports import Blueprint, Port
 
 
 @dataclass(frozen=True)

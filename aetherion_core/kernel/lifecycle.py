@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from aetherion_core.compiled import Record, compiled, inlined
-from aetherion_core.runtime import calls, faults
-from aetherion_core.runtime.faults import OK, fail
-from aetherion_core.runtime.layout import LOADS_FRESH, STALE, STATES_FRESH
-from aetherion_core.runtime.vehicle import Vehicle
+from aetherion_core.kernel import calls, faults
+from aetherion_core.kernel.faults import OK, fail
+from aetherion_core.kernel.layout import LOADS_FRESH, STALE, STATES_FRESH
+from aetherion_core.kernel.vehicle import Vehicle
 
 LONGEST_STEP_S = 1e6
 

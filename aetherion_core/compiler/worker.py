@@ -3,7 +3,7 @@
 import pickle
 import sys
 
-from aetherion_core.export import machine_code
+from aetherion_core.compiler import machine_code
 from aetherion_core.files import write_whole
 
 

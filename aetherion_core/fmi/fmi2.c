@@ -1,5 +1,5 @@
 /* The FMI 2.0 co-simulation ABI over a compiled model: memory, files and log text.
- * Every rule is in aetherion_core/runtime. The build generates model.h. */
+ * Every rule is in aetherion_core/kernel. The build generates model.h. */
 
 #include <math.h>
 #include <stdint.h>

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from aetherion_core.compiled import Buffer, Record, compiled, inlined
-from aetherion_core.runtime import calls, faults, layout
-from aetherion_core.runtime.faults import OK, fail
-from aetherion_core.runtime.lifecycle import Refresh
+from aetherion_core.kernel import calls, faults, layout
+from aetherion_core.kernel.faults import OK, fail
+from aetherion_core.kernel.lifecycle import Refresh
 
 _GET_REAL, _SET_REAL = calls.NUMBERS["fmi2GetReal"], calls.NUMBERS["fmi2SetReal"]  # the other types follow
 

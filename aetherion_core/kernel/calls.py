@@ -3,8 +3,8 @@
 import numpy as np
 
 from aetherion_core.compiled import Record, inlined
-from aetherion_core.runtime import faults
-from aetherion_core.runtime.faults import fail
+from aetherion_core.kernel import faults
+from aetherion_core.kernel.faults import fail
 
 # Checkpoints hold these numbers.
 INSTANTIATED, INITIALISING, STEPPING, FAILED, TERMINATED = range(5)

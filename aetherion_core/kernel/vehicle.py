@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from aetherion_core.compiled import Fields, Record, inlined
-from aetherion_core.runtime import faults
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.ports import Port
+from aetherion_core.kernel import faults
 
 
 @inlined

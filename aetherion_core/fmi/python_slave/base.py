@@ -11,9 +11,9 @@ import pythonfmu
 from pythonfmu import Fmi2Causality, Fmi2Slave, Fmi2Variability
 
 from aetherion_core.errors import AetherionError, suggestion
-from aetherion_core.slave import own_state
-from aetherion_core.slave.binding import Instance, Library
-from aetherion_core.slave.ports import Blueprint
+from aetherion_core.fmi.library import Instance, Library
+from aetherion_core.fmi.ports import Blueprint
+from aetherion_core.fmi.python_slave import own_state
 
 
 class Slave(Fmi2Slave):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.slave.binding import HOST_FOLDER, SUFFIXES, Library
+from aetherion_core.fmi.library import HOST_FOLDER, SUFFIXES, Library
 
 _CALLED_BY_THE_BINARY = (
     "setup_experiment", "enter_initialization_mode", "exit_initialization_mode", "terminate",

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import aetherion_core
-from aetherion_core.export.platforms import Platform, Target
+from aetherion_core.compiler.platforms import Platform, Target
 from aetherion_core.files import write_whole
 
 CORE_FOLDER = Path(aetherion_core.__file__).parent
@@ -103,7 +103,7 @@ def make_libraries(
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
         search_path = os.pathsep.join([str(CORE_FOLDER.parent), *filter(None, sys.path)])
         _run(
-            ["-P", "-m", "aetherion_core.export.worker"],
+            ["-P", "-m", "aetherion_core.compiler.worker"],
             input=pickle.dumps((describe, folder / "model.bc", objects, not c_files)),
             env={**inherited, **_WORKER_ENVIRONMENT, "PYTHONPATH": search_path},
         )

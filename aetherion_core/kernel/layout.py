@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from aetherion_core.compiled import Fields, Record, blank, doubles
-from aetherion_core.runtime import faults
-from aetherion_core.runtime.calls import TYPES
-from aetherion_core.runtime.vehicle import Storage
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.ports import Port
+from aetherion_core.kernel import faults
+from aetherion_core.kernel.calls import TYPES
+from aetherion_core.kernel.vehicle import Storage
 
 FIXED, TUNABLE, INPUT, OUTPUT, STATE, DERIVATIVE = range(6)  # a port's role
 STALE, MOTION_FRESH, LOADS_FRESH, STATES_FRESH = 0.0, 1.0, 2.0, 3.0  # how much has been computed for reading

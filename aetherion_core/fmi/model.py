@@ -8,14 +8,14 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 
+from aetherion_core.compiler import platforms, toolchain
+from aetherion_core.compiler.platforms import Platform
 from aetherion_core.daveml.document import read_limited
 from aetherion_core.errors import AetherionError
-from aetherion_core.export import platforms, toolchain
-from aetherion_core.export.assembly import Assembly, DeckFile
-from aetherion_core.export.platforms import Platform
 from aetherion_core.files import cache_folder, write_whole
-from aetherion_core.slave.binding import Library
-from aetherion_core.slave.ports import Blueprint, Port
+from aetherion_core.fmi.assembly import Assembly, DeckFile
+from aetherion_core.fmi.library import Library
+from aetherion_core.fmi.ports import Blueprint, Port
 
 # A wheel carries the decks inside the package; a checkout has them beside it.
 _CORE = toolchain.CORE_FOLDER

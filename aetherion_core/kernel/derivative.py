@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from aetherion_core.compiled import Buffer, Record, compiled
-from aetherion_core.runtime import calls, faults, layout
-from aetherion_core.runtime.access import check_reference
-from aetherion_core.runtime.faults import OK, fail
-from aetherion_core.runtime.lifecycle import Refresh
+from aetherion_core.kernel import calls, faults, layout
+from aetherion_core.kernel.access import check_reference
+from aetherion_core.kernel.faults import OK, fail
+from aetherion_core.kernel.lifecycle import Refresh
 
 _CALL = calls.NUMBERS["fmi2GetDirectionalDerivative"]
 _RELATIVE_NUDGE = 1e-6

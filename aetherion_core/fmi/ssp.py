@@ -6,10 +6,10 @@ from typing import Any
 from lxml.builder import ElementMaker
 
 from aetherion_core import __version__
-from aetherion_core.export.archive import zipped
-from aetherion_core.export.description import base_unit, serialised
-from aetherion_core.export.model import Model
-from aetherion_core.slave.ports import Port
+from aetherion_core.fmi.archive import zipped
+from aetherion_core.fmi.description import base_unit, serialised
+from aetherion_core.fmi.model import Model
+from aetherion_core.fmi.ports import Port
 
 _NAMESPACES = {
     "ssd": "http://ssp-standard.org/SSP1/SystemStructureDescription",

@@ -1,6 +1,6 @@
 """The `__init__` of the private package in a pythonfmu archive, whose name is unique to the build.
 
-Under it lie copies of aetherion_core.slave, fmus, pythonfmu and the user's modules. Their imports of one
+Under it lie copies of the Python slave, fmus, pythonfmu and the user's modules. Their imports of one
 another stay within this package, so the host's copies and other builds are never touched. The sources
 are read at once, because the master may delete the folder while the process lives on.
 """
@@ -54,7 +54,7 @@ sys.meta_path.insert(0, _Importer())
 
 @cache
 def _guarded_class(module: str, class_name: str, library_name: str, library_guid: str) -> type:
-    guarded = import_module(f"{__name__}.aetherion_core.slave.guard").guarded
+    guarded = import_module(f"{__name__}.aetherion_core.fmi.python_slave.guard").guarded
     return guarded(getattr(import_module(f"{__name__}.{module}"), class_name), library_name, library_guid)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from aetherion_core.compiled import Buffer, Record, compiled, inlined
 from aetherion_core.environment.noise import scramble
-from aetherion_core.runtime import calls, faults, layout
-from aetherion_core.runtime.access import check_value
-from aetherion_core.runtime.faults import OK, fail
+from aetherion_core.kernel import calls, faults, layout
+from aetherion_core.kernel.access import check_value
+from aetherion_core.kernel.faults import OK, fail
 
 FORMAT_VERSION = 1
 MAGIC = np.frombuffer(b"AETHRION", "<u8")[0]

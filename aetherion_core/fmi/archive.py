@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from importlib.metadata import files
 from pathlib import Path
 
-from aetherion_core.export import toolchain
-from aetherion_core.export.description import Description, model_description, port_page
-from aetherion_core.export.model import Model, guid_of
-from aetherion_core.export.platforms import Platform
-from aetherion_core.slave.ports import Blueprint, Port
+from aetherion_core.compiler import toolchain
+from aetherion_core.compiler.platforms import Platform
+from aetherion_core.fmi.description import Description, model_description, port_page
+from aetherion_core.fmi.model import Model, guid_of
+from aetherion_core.fmi.ports import Blueprint, Port
 
 # pythonfmu publishes its binary for these platforms alone.
 PYTHONFMU_BINARIES = {"linux64": "linux64/libpythonfmu-export.so", "win64": "win64/pythonfmu-export.dll"}
@@ -67,7 +67,12 @@ def standalone(model: Model, platforms: Sequence[Platform]) -> bytes:
 def _shipped_sources() -> dict[str, bytes]:
     core, pythonfmu = toolchain.CORE_FOLDER, toolchain.package_folder("pythonfmu")
     groups = {
-        core: [core / "__init__.py", core / "errors.py", *(core / "slave").glob("*.py")],
+        core: [
+            core / "__init__.py",
+            core / "errors.py",
+            *(core / "fmi" / f"{name}.py" for name in ("__init__", "library", "ports")),
+            *(core / "fmi" / "python_slave").glob("*.py"),
+        ],
         pythonfmu: list(pythonfmu.glob("*.py")),
         core.with_name("fmus"): list(core.with_name("fmus").glob("*.py")),
     }

@@ -9,10 +9,10 @@ import numpy as np
 
 from aetherion_core.daveml import Deck
 from aetherion_core.daveml.binding import Binding
-from aetherion_core.runtime import calls, checkpoint, faults
-from aetherion_core.runtime.entries import Tables, entry_points
-from aetherion_core.runtime.layout import Layout
-from aetherion_core.slave.ports import Blueprint
+from aetherion_core.fmi.ports import Blueprint
+from aetherion_core.kernel import calls, checkpoint, faults
+from aetherion_core.kernel.entries import Tables, entry_points
+from aetherion_core.kernel.layout import Layout
 from aetherion_core.vehicles import VEHICLES
 
 

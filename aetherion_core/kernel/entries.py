@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from aetherion_core.compiled import Buffer, Record
-from aetherion_core.runtime import access, calls, checkpoint, derivative, faults, lifecycle
-from aetherion_core.runtime.faults import OK, fail
-from aetherion_core.runtime.layout import STALE, Layout
-from aetherion_core.runtime.vehicle import Vehicle
+from aetherion_core.kernel import access, calls, checkpoint, derivative, faults, lifecycle
+from aetherion_core.kernel.faults import OK, fail
+from aetherion_core.kernel.layout import STALE, Layout
+from aetherion_core.kernel.vehicle import Vehicle
 
 _ENTER, _EXIT, _TERMINATE, _RESET, _SET_UP, _STEP = (
     calls.NUMBERS[f"fmi2{name}"]

@@ -1,0 +1,1 @@
+"""From marked Python functions to libraries, by Numba, LLVM and zig."""

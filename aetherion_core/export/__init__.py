@@ -1,1 +1,0 @@
-"""Compiles models and packages them as FMUs."""
