@@ -1,12 +1,11 @@
-"""Marks for the functions that the build turns into machine code.
+"""Marks for the functions that the build turns into machine code, and the few things only it can do.
 
 A marked function stays plain Python, so it can be called, debugged and tested as it is. It may not
-allocate or raise: vectors are tuples, and storage is a NumPy record. Numba cannot type `if x := f():`.
+allocate: vectors are tuples, and storage is a NumPy record. Numba cannot type `if x := f():`.
 """
 
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,28 +14,104 @@ Buffer: TypeAlias = Any  # an array, or in machine code a bare pointer: it can o
 Fields: TypeAlias = list[Any]  # a NumPy structured dtype's description
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-ALWAYS_INLINE: WeakKeyDictionary[Callable[..., Any], bool] = WeakKeyDictionary()
-EMBEDDED: WeakKeyDictionary[Callable[..., Any], np.ndarray] = WeakKeyDictionary()
+COMPILED, INLINED, CHECKED, EMBEDDED, LINKED, LINKED_TABLE, BUILT_IN = (
+    "compiled", "inlined", "checked", "embedded", "linked", "linked table", "built in",
+)  # fmt: skip
+
+
+def marked(function: Function, kind: str, *details: Any) -> Function:
+    vars(function)["mark"] = (kind, *details)
+    return function
+
+
+def mark_of(value: Any) -> tuple[Any, ...]:
+    """The kind of mark and its details, or nothing."""
+    return getattr(value, "__dict__", {}).get("mark", ()) if callable(value) else ()
 
 
 def compiled(function: Function) -> Function:
-    ALWAYS_INLINE[function] = False
-    return function
+    return marked(function, COMPILED)
 
 
 def inlined(function: Function) -> Function:
-    ALWAYS_INLINE[function] = True
-    return function
+    return marked(function, INLINED)
+
+
+def checked(function: Function) -> Function:
+    """Inlined, and as in Python it raises on an index out of range or a division by zero."""
+    return marked(function, CHECKED)
+
+
+def _built_in(function: Function) -> Function:
+    """compiler/intrinsics.py has this function's machine code."""
+    return marked(function, BUILT_IN)
 
 
 def embedded(numbers: np.ndarray) -> Callable[[], Buffer]:
     """A getter for doubles that the build puts in the library. Numba itself stops at 1 MB."""
+    return marked(lambda: numbers, EMBEDDED, numbers)
 
-    def getter() -> Buffer:
-        return numbers
 
-    EMBEDDED[getter] = numbers
-    return getter
+def linked(symbol: str, arguments: str, in_python: Callable[..., int] | None = None) -> Callable[..., int]:
+    """A function of another unit, with the C types of its arguments. It returns a fault number."""
+
+    def call(*values: Any) -> int:
+        if in_python is None:
+            raise NotImplementedError(f"{symbol} exists only in a library")
+        return in_python(*values)
+
+    return marked(call, LINKED, symbol, arguments)
+
+
+def linked_table(symbol: str, row: np.dtype) -> Callable[[], Any]:
+    """A getter for an array that the linker supplies, so that the code is the same for any contents."""
+    return marked(linked(symbol, ""), LINKED_TABLE, symbol, row)
+
+
+@_built_in
+def words_of(record: Record) -> Buffer:
+    """The record, and all that follows it in memory, as doubles."""
+    return record.base.view(np.ndarray).view("f8")
+
+
+@_built_in
+def bits_of(record: Record) -> Buffer:
+    return words_of(record).view("u8")
+
+
+@_built_in
+def stack(count: int) -> Buffer:
+    """Zeros that last until the function returns. `count` must be a constant."""
+    return np.zeros(count)
+
+
+@_built_in
+def view(words: Buffer, first: int, count: int) -> Any:
+    """Part of a buffer, as an array that knows its length."""
+    return words[first : first + count]
+
+
+@_built_in
+def small_array(numbers: Any) -> Any:
+    """A vector or matrix with NumPy's arithmetic. In machine code it is a value of fixed size."""
+    return np.array(numbers, float)
+
+
+@_built_in
+def sliced_from(whole: Any, part: Any) -> Any:
+    """`part`, which stays a small array if `whole` is one."""
+    return part
+
+
+@_built_in
+def clipped(value: Any, lowest: Any, highest: Any) -> Any:
+    return np.clip(value, lowest, highest)
+
+
+@_built_in
+def is_finite(value: Any) -> bool:
+    """Of a number, or of every element."""
+    return bool(np.isfinite(value).all())
 
 
 def doubles(*names: str, **shapes: int | tuple[int, ...]) -> Fields:

@@ -13,18 +13,24 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import register_jitable
 
-from aetherion_core.compiled import ALWAYS_INLINE, EMBEDDED
+from aetherion_core import compiled
+from aetherion_core.compiler import intrinsics, small_arrays
+from aetherion_core.compiler.unit import WITH_A_BODY, Entries, reached_from
 
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
+_OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
+_CHECKED_OPTIONS = {**_OPTIONS, "error_model": "python", "boundscheck": True}
+_LINKED_PREFIX = "aetherion_"  # of what one unit takes from another, or from the C file
 _SCALARS = {
     "double": numba.float64,
     "int64_t": numba.int64,
     "uint32_t": numba.uint32,
     "uint64_t": numba.uint64,
 }
-_C_LIBRARY = re.compile(r"llvm\..*|a?(sin|cos|tan)h?|atan2|exp|expm1|log|log10|pow|fmod|sqrt|floor|ceil|rint")
+_C_LIBRARY = re.compile(
+    r"llvm\..*|a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|pow|fmod|sqrt|cbrt|hypot|erfc?|floor|ceil|rint|trunc"
+)
 
 
 def _argument_type(name: str, named_types: Mapping[str, Any]) -> Any:
@@ -32,22 +38,6 @@ def _argument_type(name: str, named_types: Mapping[str, Any]) -> Any:
         kind = named_types[name]  # a record's dtype, or the ctypes prototype of a function pointer
         return numba.from_dtype(kind) if isinstance(kind, np.dtype) else numba.typeof(ctypes.cast(0, kind))
     return numba.types.CPointer(_SCALARS[name[:-1]]) if name.endswith("*") else _SCALARS[name]
-
-
-def _refer_to_data(getter: Callable[[], Any], symbol: str, numbers: np.ndarray) -> None:
-    """Compile the getter to an external symbol's address, so that Numba never copies the data."""
-    llvm.add_symbol(symbol, numbers.ctypes.data)
-
-    @intrinsic
-    def address(typing_context: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return builder.module.globals.get(symbol) or ir.GlobalVariable(
-                builder.module, ir.DoubleType(), symbol
-            )
-
-        return numba.types.CPointer(numba.float64)(), generate
-
-    overload(getter, jit_options=_OPTIONS)(lambda: lambda: address())
 
 
 def _data_module(symbol: str, numbers: np.ndarray) -> Any:
@@ -63,15 +53,31 @@ def _symbol_prefix(function: Callable[..., Any]) -> str:
     return "_ZN" + "".join(f"{len(part)}{part}" for part in parts) + "B"
 
 
-def translate(entries: Mapping[Callable[..., Any], str], named_types: Mapping[str, Any]) -> bytes:
-    """LLVM bitcode in which only the entry points are external. Each returns an int64."""
-    for function in list(ALWAYS_INLINE):
-        register_jitable(**_OPTIONS)(function)
-    data: dict[str, np.ndarray] = {}
-    for getter, numbers in list(EMBEDDED.items()):
-        symbol = f"data_{hashlib.sha256(numbers.tobytes()).hexdigest()[:16]}"
-        _refer_to_data(getter, symbol, data.setdefault(symbol, numbers))
+def _introduce(functions: list[Callable[..., Any]]) -> dict[str, np.ndarray]:
+    """Make the marked functions known to Numba. Returns the data to embed, by symbol."""
+    intrinsics.define_built_ins()
+    small_arrays.define_small_arrays()
+    data = {}
+    for function in functions:
+        kind, *details = compiled.mark_of(function)
+        if kind in WITH_A_BODY:
+            register_jitable(**_CHECKED_OPTIONS if kind == compiled.CHECKED else _OPTIONS)(function)
+        elif kind == compiled.EMBEDDED:
+            symbol = f"data_{hashlib.sha256(details[0].tobytes()).hexdigest()[:16]}"
+            data[symbol] = details[0]
+            intrinsics.define_embedded(function, symbol)
+        elif kind == compiled.LINKED_TABLE:
+            intrinsics.define_linked_table(function, *details)
+        elif kind == compiled.LINKED:
+            argument_types = [_argument_type(name, {}) for name in details[1].split(", ")]
+            intrinsics.define_linked(function, details[0], argument_types)
+    return data
 
+
+def translate(entries: Entries, named_types: Mapping[str, Any]) -> bytes:
+    """LLVM bitcode in which only the entry points are external. Each returns an int64."""
+    functions = reached_from(entries)[len(entries) :]
+    data = _introduce(functions)
     module = llvm.parse_assembly("")
     for function, arguments in entries.items():
         signature = numba.int64(*(_argument_type(name, named_types) for name in arguments.split(", ")))
@@ -86,7 +92,7 @@ def translate(entries: Mapping[Callable[..., Any], str], named_types: Mapping[st
         if not value.is_declaration and value.name not in names:
             value.linkage = "internal"
     # Numba's own option for this would compile a function again for each kind of caller.
-    inlined = tuple(_symbol_prefix(function) for function, always in ALWAYS_INLINE.items() if always)
+    inlined = tuple(_symbol_prefix(f) for f in functions if compiled.mark_of(f)[0] != compiled.COMPILED)
     for function in module.functions:
         if function.name.startswith(inlined):
             function.add_function_attribute("alwaysinline")
@@ -110,12 +116,10 @@ def emit(bitcode: bytes, triple: str, exported: bool) -> bytes:
         builder = llvm.create_pass_builder(machine, tuning)
         builder.getModulePassManager().run(module, builder)
     for number, value in enumerate((*module.functions, *module.global_variables)):
-        if (value.is_declaration and not _C_LIBRARY.fullmatch(value.name)) or "numba.dynamic" in value.name:
-            raise RuntimeError(
-                f"The compiled code needs {value.name}: a marked function allocates or raises."
-            )
-        if (
-            value.linkage == llvm.Linkage.internal
-        ):  # Numba's names hold addresses, which a Mac library would keep
-            value.name = f"local{number}"
+        if value.name.startswith(_LINKED_PREFIX):
+            value.visibility = "hidden"
+        elif (value.is_declaration and not _C_LIBRARY.fullmatch(value.name)) or "numba.dynamic" in value.name:
+            raise RuntimeError(f"The compiled code needs {value.name}, which the C maths library lacks.")
+        if value.linkage == llvm.Linkage.internal:
+            value.name = f"local{number}"  # Numba's names hold addresses, which a Mac library would keep
     return machine.emit_object(module)

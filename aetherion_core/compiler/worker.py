@@ -1,19 +1,19 @@
-"""The compiler's process: reads a pickled job on standard input, and writes object files."""
+"""The compiler's process. In its folder it turns `job` into `bitcode`, and that into an object for each triple."""
 
 import pickle
 import sys
+from pathlib import Path
 
 from aetherion_core.compiler import machine_code
-from aetherion_core.files import write_whole
 
 
-def main() -> None:
-    describe, bitcode_path, objects, exported = pickle.load(sys.stdin.buffer)
-    if not bitcode_path.exists():
-        write_whole(bitcode_path, machine_code.translate(*describe()))
-    for triple, path in objects.items():
-        path.write_bytes(machine_code.emit(bitcode_path.read_bytes(), triple, exported))
+def main(visibility: str, *triples: str) -> None:
+    bitcode = Path("bitcode")
+    if not bitcode.exists():
+        bitcode.write_bytes(machine_code.translate(*pickle.loads(Path("job").read_bytes())))
+    for triple in triples:
+        Path(triple).write_bytes(machine_code.emit(bitcode.read_bytes(), triple, visibility == "exported"))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,70 +1,377 @@
-"""Error control: splits an interval into as many Radau steps as its accuracy needs."""
+"""One step of three-stage Radau IIA, with the attitude advanced in the Lie algebra (RKMK).
+
+Hairer and Wanner, Solving Ordinary Differential Equations II, sections IV.5 and IV.8.
+
+A stage is the states' increments from the step's start, in this order:
+
+- coupled: the body's velocity and rates, then components' states that other states drive;
+- lone: states that no other drives, such as an actuator's;
+- the body's position and turn. In `states`, the attitude's quaternion takes the turn's place.
+
+In body axes the loads tie only the coupled ones together, so a bare aircraft's Newton matrix is 6x6. Each lone
+state is solved on its own before them, and the kinematics follow by substitution. The record's shapes give the
+counts, so the compiler sees them as constants.
+"""
 
 import math
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
-from aetherion_core.compiled import Record, compiled, doubles
-from aetherion_core.dynamics import collocation, rigid_body
-from aetherion_core.dynamics.rigid_body import LoadModel
+from aetherion_core.compiled import Buffer, Fields, Record, compiled, doubles, inlined, words_of
+from aetherion_core.dynamics import rotations
+from aetherion_core.dynamics.rotations import load_quaternion, store_quaternion
+from aetherion_core.kernel.record import set_now
+from aetherion_core.vectors import (
+    Mat3,
+    Vec3,
+    add,
+    cross,
+    dot,
+    load,
+    load_matrix,
+    scale,
+    store,
+    subtract,
+    times,
+)
 
-DONE, SUNK, STALLED = 0, 1, 2
+_ROOT_6 = math.sqrt(6.0)
+NODES = np.array([(4.0 - _ROOT_6) / 10.0, (4.0 + _ROOT_6) / 10.0, 1.0])
+TABLEAU = (
+    ((88.0 - 7.0 * _ROOT_6) / 360.0, (296.0 - 169.0 * _ROOT_6) / 1800.0, (-2.0 + 3.0 * _ROOT_6) / 225.0),
+    ((296.0 + 169.0 * _ROOT_6) / 1800.0, (88.0 + 7.0 * _ROOT_6) / 360.0, (-2.0 - 3.0 * _ROOT_6) / 225.0),
+    ((16.0 - _ROOT_6) / 36.0, (16.0 + _ROOT_6) / 36.0, 1.0 / 9.0),
+)
+# The embedded third-order estimate (IV.8.18), less its factor of the real eigenvalue.
+_ERROR_WEIGHTS = ((-13.0 - 7.0 * _ROOT_6) / 3.0, (-13.0 + 7.0 * _ROOT_6) / 3.0, -1.0 / 3.0)
 
-FIELDS = [("tolerance", doubles("newton", "error"))]
-# All zeros is a valid workspace, which is how a checkpoint from another release resumes.
-WORK_FIELDS = [("radau", doubles("longest_s", "has_jacobian")), ("collocation", collocation.WORK_FIELDS)]
-SCRATCH_FIELDS = [("collocation", collocation.SCRATCH_FIELDS)]
 
-DEFAULT_RELATIVE_TOLERANCE, DEFAULT_ABSOLUTE_TOLERANCE = 1e-10, 1e-12
-# No step can meet a tolerance across a jump in the loads. One this short is taken regardless.
-SHORTEST_S = 1e-7
-_MOST_SHORTEST_STEPS = 20_000
-_MOST_GROWTH, _SAFETY = 8.0, 0.9
+def _eigensystem() -> tuple[float, complex, Mat3, Mat3]:
+    """The tableau's real and complex eigenvalue, the real basis that splits it so, and its inverse.
+
+    They only steer Newton's iteration. Rounding them makes builds agree, whichever LAPACK is installed.
+    """
+    values, vectors = np.linalg.eig(TABLEAU)
+    _, real, pair = np.argsort(values.imag)
+    vectors = vectors / vectors[2]
+    basis = np.column_stack([vectors[:, real].real, vectors[:, pair].real, -vectors[:, pair].imag])
+    right, left = ((m.round(12) + 0.0).ravel().tolist() for m in (basis, np.linalg.inv(basis)))
+    values = values.round(12)
+    return float(values[real].real), complex(values[pair]), load_matrix(right, 0), load_matrix(left, 0)
+
+
+_REAL_VALUE, _PAIR_VALUE, _RIGHT, _LEFT = _eigensystem()
+
+# From the record's words, which hold the states, to their rates in the buffer. Returns a fault number.
+# For the attitude it gives the body's rates against the Earth.
+Rates: TypeAlias = Callable[[Buffer, Buffer], int]
+
+VELOCITY, RATES, BODY_COUPLED = 0, 3, 6
+START, PROBE, ROWS = 3, 4, 5  # after the stages: a row with no increment, and one for the Jacobian
+
+MAX_ITERATIONS = 7
+_SAME_STEP = 1e-3  # relative; the matrices and the first guess tolerate this much
+_LEAST_CONTRACTION = 1e-4
+
+
+def fields(coupled: int, lone: int, has_body: bool) -> tuple[Fields, Fields]:
+    """The workspace, for which all zeros is valid, and the scratch space."""
+    size = coupled + lone + 6 * has_body
+    work = [
+        *doubles("factored_s", "contraction", "previous_s", previous_slope=size, increments=(ROWS, size)),
+        *doubles(jacobian=(coupled, coupled), inverses=(coupled, 3, coupled)),  # by columns, for the vector unit
+        # For each lone state: its column of the Jacobian, its diagonal term, and that term's three inverses.
+        *doubles(lone=(max(lone, 1), coupled + 4 if lone else 1)),
+    ]
+    scratch = [
+        *doubles("fault", start=size + has_body, slopes=(ROWS, size), change=(3, size), parts=(3, coupled)),
+        *doubles(real_inverse=(coupled, coupled)),
+        ("pair_inverse", "c16", (coupled, coupled)),
+    ]
+    return work, scratch
+
+
+@inlined
+def _counts(model: Record) -> tuple[int, int, int, bool]:
+    """Where the lone states start, where they end, the size of a stage, and whether there is a body."""
+    size = len(model.work.radau.previous_slope)
+    has_body = len(model.states) > size
+    return len(model.work.radau.jacobian), size - 6 if has_body else size, size, has_body
+
+
+@inlined
+def _move(model: Record, increment: Buffer) -> None:
+    _, position, size, has_body = _counts(model)
+    start, turn = model.scratch.radau.start, position + 3
+    for i in range(turn if has_body else size):
+        model.states[i] = start[i] + increment[i]
+    if has_body:
+        store_quaternion(model.states, turn, rotations.turned(load_quaternion(start, turn), load(increment, turn)))
 
 
 @compiled
-def set_tolerance(model: Record, relative: float, absolute: float) -> None:
-    """The estimate is of order 3 and the method of order 5, hence the power that RADAU5 also uses."""
-    model.tolerance.newton = max(relative + absolute, 1e-14)
-    model.tolerance.error = 0.1 * model.tolerance.newton ** (2.0 / 3.0)
+def _slope(rates: Rates, model: Record, elapsed_s: float, row: int) -> None:
+    increment, slope = model.work.radau.increments[row], model.scratch.radau.slopes[row]
+    _, position, _, has_body = _counts(model)
+    turn = load(increment, position + 3) if has_body else (0.0, 0.0, 0.0)
+    set_now(model, elapsed_s)
+    _move(model, increment)
+    fault = rates(words_of(model), slope)
+    if fault:  # perhaps only a trial went too far, so a shorter step gets its chance
+        model.scratch.radau.fault = fault
+        for i in range(len(slope)):
+            slope[i] = math.nan
+    elif has_body:
+        store(slope, position + 3, rotations.turn_rate(turn, load(slope, position + 3)))
+
+
+@inlined
+def begin(rates: Rates, model: Record, elapsed_s: float) -> None:
+    """Evaluate the slope at the step's start. Inputs and gusts may have jumped since the last step."""
+    scratch = model.scratch.radau
+    scratch.fault = 0.0
+    for i in range(len(model.states)):
+        scratch.start[i] = model.states[i]
+    _slope(rates, model, elapsed_s, START)
+
+
+@inlined
+def abandon(model: Record) -> None:
+    """Put the states back at the step's start."""
+    for i in range(len(model.states)):
+        model.states[i] = model.scratch.radau.start[i]
+
+
+@inlined
+def _scale(model: Record, i: int) -> float:
+    """What a component's state is measured against."""
+    return max(abs(model.scratch.radau.start[i]), 1.0)
 
 
 @compiled
-def advance(load_model: LoadModel, model: Record, elapsed_s: float, duration_s: float) -> int:
-    work, left_s = model.work.radau, duration_s
-    shortest_steps, attempts_left = 0, 1e5 * (1.0 + duration_s)
-    collocation.begin(load_model, model, elapsed_s)
-    while shortest_steps < _MOST_SHORTEST_STEPS and attempts_left > 0.0:
-        attempts_left -= 1.0
-        pieces = np.ceil(left_s / (_SAFETY * work.longest_s)) if 0.0 < work.longest_s < left_s else 1.0
-        step_s, now_s = left_s / pieces, elapsed_s + (duration_s - left_s)
-        jacobian_is_new = not work.has_jacobian
-        if jacobian_is_new:
-            collocation.update_jacobian(load_model, model, now_s)
-        iterations = collocation.solve(load_model, model, now_s, step_s, model.tolerance.newton)
-        work.has_jacobian = 1.0 if 0 < iterations <= 2 or (iterations == 0 and jacobian_is_new) else 0.0
-        error_squared = collocation.error_squared(model, step_s) / model.tolerance.error**2
-        growth = 1.0 / math.sqrt(math.sqrt(math.sqrt(error_squared + 1e-30)))
+def update_jacobian(rates: Rates, model: Record, elapsed_s: float) -> None:
+    work, scratch = model.work.radau, model.scratch.radau
+    coupled, lone_end, _, has_body = _counts(model)
+    for column in range(lone_end):
+        if has_body and column < BODY_COUPLED:
+            nudge = 1e-7 * (math.sqrt(_speed_squared(model)) if column < RATES else 1.0)
+        else:
+            nudge = 1e-7 * _scale(model, column)
+        for i in range(lone_end):
+            work.increments[PROBE, i] = nudge if i == column else 0.0
+        _slope(rates, model, elapsed_s, PROBE)
+        for row in range(coupled):
+            slope = (scratch.slopes[PROBE, row] - scratch.slopes[START, row]) / nudge
+            if column < coupled:
+                work.jacobian[row, column] = slope
+            else:
+                work.lone[column - coupled, row] = slope
+        if column >= coupled:
+            own_slope = (scratch.slopes[PROBE, column] - scratch.slopes[START, column]) / nudge
+            work.lone[column - coupled, coupled] = own_slope
+    work.factored_s = 0.0
 
-        if iterations == 0 or not error_squared <= 1.0:
-            if step_s > SHORTEST_S:
-                shrink = max(growth, 0.1) if iterations and growth < 1.0 else 0.5
-                work.longest_s = max(shrink * step_s, SHORTEST_S)
-                continue
-            if not math.isfinite(error_squared):
-                return STALLED
-            growth = 1.0
-        shortest_steps += 1 if step_s <= SHORTEST_S else 0
-        if growth < _MOST_GROWTH:
-            work.longest_s = max(growth * step_s, SHORTEST_S)
-        else:  # a step that the caller kept short says nothing against longer ones
-            work.longest_s = max(_MOST_GROWTH * step_s, work.longest_s, SHORTEST_S)
 
-        collocation.accept(model, step_s)
-        if rigid_body.has_sunk(model.body):
-            return SUNK
-        if pieces == 1.0:
-            return DONE
-        left_s -= step_s
-        collocation.begin(load_model, model, now_s + step_s)
-    return STALLED
+@inlined
+def _reciprocal(value: complex) -> complex:
+    return value.conjugate() * (1.0 / (value * value.conjugate()).real)
+
+
+@inlined
+def _invert_shifted(inverse: Buffer, jacobian: Buffer, shift: complex) -> None:
+    """(I - shift J)^-1 by Gauss-Jordan. A bad pivot fails the step, and a shorter one is nearer to I."""
+    count = len(jacobian)
+    for i in range(count):
+        for j in range(count):
+            inverse[i, j] = (1.0 if i == j else 0.0) - shift * jacobian[i, j]
+    for k in range(count):
+        reciprocal = _reciprocal(inverse[k, k])
+        inverse[k, k] = 1.0
+        for j in range(count):
+            inverse[k, j] *= reciprocal
+        for i in range(count):
+            if i != k:
+                factor, inverse[i, k] = inverse[i, k], 0.0
+                for j in range(count):
+                    inverse[i, j] -= factor * inverse[k, j]
+
+
+@compiled
+def _factorise(model: Record, step_s: float) -> None:
+    work, scratch = model.work.radau, model.scratch.radau
+    coupled, lone_end, _, _ = _counts(model)
+    _invert_shifted(scratch.real_inverse, work.jacobian, step_s * _REAL_VALUE)
+    _invert_shifted(scratch.pair_inverse, work.jacobian, step_s * _PAIR_VALUE)
+    for j in range(coupled):
+        for i in range(coupled):
+            pair = scratch.pair_inverse[i, j]
+            work.inverses[j, 0, i] = scratch.real_inverse[i, j]
+            work.inverses[j, 1, i], work.inverses[j, 2, i] = pair.real, pair.imag
+    for i in range(lone_end - coupled):
+        own_slope = step_s * work.lone[i, coupled]
+        pair = _reciprocal(1.0 - _PAIR_VALUE * own_slope)
+        store(work.lone[i], coupled + 1, (1.0 / (1.0 - _REAL_VALUE * own_slope), pair.real, pair.imag))
+    work.factored_s = step_s
+
+
+@inlined
+def _column(rows: Buffer, i: int) -> Vec3:
+    return (rows[0, i], rows[1, i], rows[2, i])
+
+
+@inlined
+def _quadrature(stages: Buffer, i: int, step_s: float) -> Vec3:
+    """The integral of component i up to each stage."""
+    return scale(step_s, times(TABLEAU, _column(stages, i)))
+
+
+@inlined
+def _add_to_column(stages: Buffer, i: int, values: Vec3) -> None:
+    stages[0, i], stages[1, i], stages[2, i] = add(_column(stages, i), values)
+
+
+@inlined
+def _in_eigenbasis(inverses: Vec3, parts: Vec3) -> Vec3:
+    """The product of two triples, each a real number and then a complex one."""
+    (inverse, inverse_re, inverse_im), (real, pair_re, pair_im) = inverses, parts
+    return (inverse * real, inverse_re * pair_re - inverse_im * pair_im, inverse_re * pair_im + inverse_im * pair_re)
+
+
+@compiled
+def _correct(model: Record, step_s: float) -> None:
+    """Turn the residuals in `change` into Newton's correction, and add that to the increments."""
+    work, scratch = model.work.radau, model.scratch.radau
+    coupled, position, size, has_body = _counts(model)
+    change, parts = scratch.change, scratch.parts
+    for j in range(coupled, position):
+        lone = work.lone[j - coupled]
+        correction = times(_RIGHT, _in_eigenbasis(load(lone, coupled + 1), times(_LEFT, _column(change, j))))
+        change[0, j], change[1, j], change[2, j] = correction
+        for i in range(coupled):
+            _add_to_column(change, i, scale(lone[i], _quadrature(change, j, step_s)))
+
+    for i in range(coupled):
+        parts[0, i] = parts[1, i] = parts[2, i] = 0.0
+    for j in range(coupled):
+        residual = times(_LEFT, _column(change, j))
+        for i in range(coupled):
+            _add_to_column(parts, i, _in_eigenbasis(_column(work.inverses[j], i), residual))
+    for i in range(coupled):
+        change[0, i], change[1, i], change[2, i] = times(_RIGHT, _column(parts, i))
+
+    if has_body:
+        turn, drift = position + 3, scratch.slopes
+        for axis in range(3):
+            _add_to_column(change, turn + axis, _quadrature(change, RATES + axis, step_s))
+        to_earth, velocity = rotations.matrix(load_quaternion(scratch.start, turn)), load(scratch.start, VELOCITY)
+        for stage in range(3):
+            swing = cross(load(change[stage], turn), velocity)
+            store(drift[stage], position, times(to_earth, add(load(change[stage], VELOCITY), swing)))
+        for axis in range(3):
+            _add_to_column(change, position + axis, _quadrature(drift, position + axis, step_s))
+
+    for stage in range(3):
+        for i in range(size):
+            work.increments[stage, i] += change[stage, i]
+
+
+@inlined
+def _speed_squared(model: Record) -> float:
+    velocity = load(model.scratch.radau.start, VELOCITY)
+    return max(dot(velocity, velocity), 1.0)
+
+
+@inlined
+def _size_squared(model: Record, change: Buffer) -> float:
+    """A relative measure: velocity over speed, position over a second's travel, angles in radians."""
+    _, position, _, has_body = _counts(model)
+    total = 0.0
+    if has_body:
+        linear = 0.0
+        for axis in range(3):
+            linear += change[VELOCITY + axis] ** 2 + change[position + axis] ** 2
+            total += change[RATES + axis] ** 2 + change[position + 3 + axis] ** 2
+        total += linear / _speed_squared(model)
+    for i in range(BODY_COUPLED if has_body else 0, position):
+        total += (change[i] / _scale(model, i)) ** 2
+    return total
+
+
+@inlined
+def _predict(model: Record, step_s: float) -> None:
+    """First guess: the last step's increments, plus the linear response to how the slope has changed."""
+    work, scratch = model.work.radau, model.scratch.radau
+    if abs(step_s - work.previous_s) > _SAME_STEP * step_s:
+        for i in range(len(work.previous_slope)):
+            work.previous_slope[i] = 0.0
+            work.increments[0, i] = work.increments[1, i] = work.increments[2, i] = 0.0
+    for stage in range(3):
+        for i in range(len(work.previous_slope)):
+            scratch.change[stage, i] = (
+                NODES[stage] * step_s * (scratch.slopes[START, i] - work.previous_slope[i])
+            )
+    work.previous_s = 0.0
+    _correct(model, step_s)
+
+
+@compiled
+def solve(rates: Rates, model: Record, elapsed_s: float, step_s: float, tolerance: float) -> int:
+    """Find the stages by simplified Newton. Returns the iterations taken, or 0 if they do not converge."""
+    work, scratch = model.work.radau, model.scratch.radau
+    if abs(step_s - work.factored_s) > _SAME_STEP * step_s:
+        _factorise(model, step_s)
+        work.contraction = 0.5
+    _predict(model, step_s)
+    # Trust in the last measured rate fades, so that a second iteration checks it from time to time.
+    work.contraction = min(1.1 * max(work.contraction, _LEAST_CONTRACTION), 0.5)
+    last_size = 0.0
+    for iteration in range(1, MAX_ITERATIONS + 1):
+        for stage in range(3):
+            _slope(rates, model, elapsed_s + NODES[stage] * step_s, stage)
+        for i in range(len(work.previous_slope)):
+            residuals = subtract(_quadrature(scratch.slopes, i, step_s), _column(work.increments, i))
+            scratch.change[0, i], scratch.change[1, i], scratch.change[2, i] = residuals
+        _correct(model, step_s)
+        size = math.sqrt(_size_squared(model, scratch.change[1]) + _size_squared(model, scratch.change[2]))
+        if iteration > 1:
+            if not size < 0.9 * last_size:
+                return iteration if size <= tolerance else 0
+            work.contraction = size / last_size
+        if work.contraction * size <= (1.0 - work.contraction) * tolerance:
+            return iteration
+        last_size = size
+    return 0
+
+
+@inlined
+def error_squared(model: Record, step_s: float) -> float:
+    """The square of the step's estimated relative error, filtered against stiffness (IV.8.19)."""
+    work, scratch = model.work.radau, model.scratch.radau
+    error, (coupled, lone_end, _, _) = scratch.change[0], _counts(model)
+    for i in range(len(work.previous_slope)):
+        error[i] = _REAL_VALUE * (
+            step_s * scratch.slopes[START, i] + dot(_ERROR_WEIGHTS, _column(work.increments, i))
+        )
+    for i in range(coupled):
+        scratch.parts[0, i], error[i] = error[i], 0.0
+    for j in range(coupled):
+        for i in range(coupled):
+            error[i] += work.inverses[j, 0, i] * scratch.parts[0, j]
+    for i in range(coupled, lone_end):
+        error[i] *= work.lone[i - coupled, coupled + 1]
+    return _size_squared(model, error)
+
+
+@inlined
+def accept(model: Record, step_s: float) -> None:
+    """Move the states to the last stage, which is the step's end."""
+    work, (_, position, _, has_body) = model.work.radau, _counts(model)
+    _move(model, work.increments[2])
+    if has_body:
+        attitude = load_quaternion(model.states, position + 3)
+        store_quaternion(model.states, position + 3, rotations.normalised(attitude))
+    work.previous_s = step_s
+    for i in range(len(work.previous_slope)):
+        work.previous_slope[i] = model.scratch.radau.slopes[START, i]

@@ -3,10 +3,20 @@
 import math
 from typing import TypeAlias
 
-from aetherion_core.compiled import compiled, inlined
+from aetherion_core.compiled import Buffer, compiled, inlined
 from aetherion_core.vectors import Mat3, Vec3, add, angle, cross, dot, scale
 
 Quaternion: TypeAlias = tuple[float, float, float, float]
+
+
+@inlined
+def load_quaternion(buffer: Buffer, at: int) -> Quaternion:
+    return (buffer[at], buffer[at + 1], buffer[at + 2], buffer[at + 3])
+
+
+@inlined
+def store_quaternion(buffer: Buffer, at: int, q: Quaternion) -> None:
+    buffer[at], buffer[at + 1], buffer[at + 2], buffer[at + 3] = q
 
 
 @inlined

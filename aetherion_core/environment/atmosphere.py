@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aetherion_core.compiled import Record, compiled, doubles, inlined
+from aetherion_core.compiled import Buffer, compiled, inlined
 from aetherion_core.environment import upper_atmosphere
-from aetherion_core.environment.upper_atmosphere import GEOPOTENTIAL_RADIUS_M, NODE_COUNT
+from aetherion_core.environment.upper_atmosphere import GEOPOTENTIAL_RADIUS_M
 from aetherion_core.units import STANDARD_GRAVITY_M_S2
 
 LOWEST_M = -5000.0
@@ -20,10 +20,16 @@ HEAT_RATIO = 1.4
 _BASES_M = np.array([0.0, 11000.0, 20000.0, 32000.0, 47000.0, 51000.0, 71000.0])
 _BASE_TEMPERATURES_K = np.array([288.15, 216.65, 216.65, 228.65, 270.65, 270.65, 214.65])
 _LAPSES_K_M = np.array([-0.0065, 0.0, 0.001, 0.0028, 0.0, -0.0028, -0.002])
-_LAYER_COUNT = len(_BASES_M)
+LAYER_COUNT = len(_BASES_M)
 _HYDROSTATIC_K_M = STANDARD_GRAVITY_M_S2 / GAS_CONSTANT_J_KG_K
 
-FIELDS = doubles("offset_K", base_pressures_Pa=_LAYER_COUNT, log_ratios=NODE_COUNT, ratio_slopes=NODE_COUNT)
+
+class Profile(NamedTuple):
+    """What `prepare` works out for a pair of offsets."""
+
+    base_pressures_Pa: Buffer  # LAYER_COUNT of them
+    log_ratios: Buffer  # these two have NODE_COUNT
+    ratio_slopes: Buffer
 
 
 class Air(NamedTuple):
@@ -51,31 +57,30 @@ def _within_layer(layer: int, offset_K: float, height_m: float) -> tuple[float, 
 
 
 @compiled
-def prepare(atmosphere: Record, offset_K: float, offset_Pa: float) -> None:
-    atmosphere.offset_K = offset_K
+def prepare(profile: Profile, offset_K: float, offset_Pa: float) -> None:
     pressure_Pa = SEA_LEVEL_PRESSURE_PA + offset_Pa
     log_ratio = math.log(pressure_Pa / SEA_LEVEL_PRESSURE_PA)
-    for layer in range(_LAYER_COUNT):
-        atmosphere.base_pressures_Pa[layer] = pressure_Pa
-        top_m = _BASES_M[layer + 1] if layer + 1 < _LAYER_COUNT else _geopotential(upper_atmosphere.BASE_M)
+    for layer in range(LAYER_COUNT):
+        profile.base_pressures_Pa[layer] = pressure_Pa
+        top_m = _BASES_M[layer + 1] if layer + 1 < LAYER_COUNT else _geopotential(upper_atmosphere.BASE_M)
         log_drop = _within_layer(layer, offset_K, top_m)[1]
         pressure_Pa *= math.exp(log_drop)
         log_ratio += log_drop - _within_layer(layer, 0.0, top_m)[1]
-    upper_atmosphere.integrate_offset(atmosphere.log_ratios, atmosphere.ratio_slopes, log_ratio, offset_K)
+    upper_atmosphere.integrate_offset(profile.log_ratios, profile.ratio_slopes, log_ratio, offset_K)
 
 
 @inlined
-def air_at(atmosphere: Record, altitude_m: float) -> Air:
+def air_at(profile: Profile, offset_K: float, altitude_m: float) -> Air:
     if altitude_m > upper_atmosphere.BASE_M:
         density, pressure_Pa, temperature_K = upper_atmosphere.conditions(
-            atmosphere.log_ratios, atmosphere.ratio_slopes, atmosphere.offset_K, altitude_m
+            profile.log_ratios, profile.ratio_slopes, offset_K, altitude_m
         )
         return Air(density, pressure_Pa, temperature_K, math.sqrt(HEAT_RATIO * pressure_Pa / density))
     height_m, layer = _geopotential(altitude_m), 0
-    while layer + 1 < _LAYER_COUNT and height_m >= _BASES_M[layer + 1]:
+    while layer + 1 < LAYER_COUNT and height_m >= _BASES_M[layer + 1]:
         layer += 1
-    temperature_K, log_drop = _within_layer(layer, atmosphere.offset_K, height_m)
-    pressure_Pa = atmosphere.base_pressures_Pa[layer] * math.exp(log_drop)
+    temperature_K, log_drop = _within_layer(layer, offset_K, height_m)
+    pressure_Pa = profile.base_pressures_Pa[layer] * math.exp(log_drop)
     energy_J_kg = GAS_CONSTANT_J_KG_K * temperature_K
     return Air(
         pressure_Pa * (1.0 / energy_J_kg), pressure_Pa, temperature_K, math.sqrt(HEAT_RATIO * energy_J_kg)

@@ -1,5 +1,5 @@
 /* The FMI 2.0 co-simulation ABI over a compiled model: memory, files and log text.
- * Every rule is in aetherion_core/kernel. The build generates model.h. */
+ * Every rule is in the Python beside this file. The build generates model.h. */
 
 #include <math.h>
 #include <stdint.h>
@@ -25,6 +25,7 @@ typedef struct {
 } Instance;
 
 typedef struct {
+    void *nothing;          /* fmusim frees a handle in place of its address, and so finds NULL */
     char guid[sizeof GUID]; /* tells another FMU's handle from ours */
     Record record;
 } State;
@@ -49,13 +50,16 @@ static __attribute__((noinline)) fmi2Status log_fault(const Instance *self, int6
     size_t length = 0;
     const double *value = self->record.words + FAULT_VALUES_SLOT;
     for (const char *c = MESSAGES[fault]; *c && length + 1 < sizeof text; c++) {
-        if (*c != '{') {
+        if (*c != '{' || c[1] == '{') {
             text[length++] = *c;
+            c += *c == '{';
             continue;
         }
         const char *const *names = c[1] == 'p' ? PORTS : c[1] == 'c' ? CALLS : c[1] == 'm' ? MODES : DECKS;
-        if (c[1] == 'n') snprintf(text + length, sizeof text - length, "%.13g", *value++);
-        else snprintf(text + length, sizeof text - length, "%s", names[(size_t)*value++]);
+        const double *number = c[1] == 'w' ? self->record.words + atoi(c + strlen("{word")) : value;
+        if (c[1] == 'n' || c[1] == 'w') snprintf(text + length, sizeof text - length, "%.13g", *number);
+        else snprintf(text + length, sizeof text - length, "%s", names[(size_t)*number]);
+        value += c[1] != 'w';
         length += strlen(text + length);
         c = strchr(c, '}');
     }
@@ -117,7 +121,7 @@ static FILE *open_resource(const char *folder, const char *name) {
 }
 
 static fmi2Status check_decks(Instance *self) {
-    for (size_t deck = 0; deck < COUNT(DECKS); deck++) {
+    for (size_t deck = 0; DECKS[deck]; deck++) {
         FILE *file = open_resource(self->resources, DECKS[deck]);
         if (!file) continue;
         uint64_t *words = calloc(DECK_BYTES[deck] / 8 + 1, 8);

@@ -1,1 +1,1 @@
-"""The FMI rules that every model shares. They are compiled with its physics."""
+"""What every compiled system runs on: its record, start, scheduler, trim solver and checkpoints."""

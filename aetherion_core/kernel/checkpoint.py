@@ -2,15 +2,17 @@
 
 import hashlib
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from aetherion_core.compiled import Buffer, Record, compiled, inlined
+from aetherion_core.compiled import Buffer, Record, bits_of, compiled, inlined, linked_table, words_of
 from aetherion_core.environment.noise import scramble
-from aetherion_core.kernel import calls, faults, layout
-from aetherion_core.kernel.access import check_value
+from aetherion_core.kernel import faults
 from aetherion_core.kernel.faults import OK, fail
+from aetherion_core.kernel.record import INSTANTIATED, STEPPING, TERMINATED
+from aetherion_core.kernel.tables import row
 
 FORMAT_VERSION = 1
 MAGIC = np.frombuffer(b"AETHRION", "<u8")[0]
@@ -18,7 +20,9 @@ _MAGIC, _VERSION, _LENGTH, _MODEL, _DECKS, _BUILD, _HEADER_WORDS = range(7)
 _WORK_NAME = np.frombuffer(b"work\0\0\0\0", "<u8")[0]
 
 # Where a field's two counts and its values stand in this build's checkpoints, and its place in the record.
-_FIELD_ROW = np.dtype([(name, "i8") for name in ("position", "values_position", "slot", "count")])
+_FIELD_ROW = row("position", "values_position", "slot", "count")
+blank_checkpoint = linked_table("aetherion_blank_checkpoint", np.dtype("u8"))
+checkpoint_fields = linked_table("aetherion_checkpoint_fields", _FIELD_ROW)
 
 
 def as_words(content: bytes) -> np.ndarray:
@@ -29,15 +33,10 @@ def tag(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
 
 
-def describe(record: layout.Layout, model: str, decks: str, build: str) -> tuple[np.ndarray, np.ndarray]:
-    """A checkpoint with its values and checksum left blank, and the table of its fields."""
-    named = {
-        name: words
-        for name, words in record.slots.items()
-        if record.saved.start <= words.start < record.work.start
-    }
+def describe(fields: Mapping[str, range], model: str, decks: str, build: str) -> tuple[np.ndarray, np.ndarray]:
+    """A checkpoint with its values and checksum left blank, and the table of its fields. The last is `work`."""
     template, rows = [int(MAGIC), FORMAT_VERSION, 0, tag(model), tag(decks), tag(build)], []
-    for name, words in {**named, "work": record.work}.items():
+    for name, words in fields.items():
         name_words = as_words(name.encode()).tolist()
         rows.append((len(template), len(template) + 2 + len(name_words), words.start, len(words)))
         template += [len(name_words), len(words), *name_words, *[0] * len(words)]
@@ -66,12 +65,13 @@ def checksum_of(content: bytes) -> int:
 
 
 @compiled
-def write(template: np.ndarray, fields: np.ndarray, saved: Record, words: Buffer) -> None:
+def write(saved: Record, words: Buffer) -> None:
+    template, fields = blank_checkpoint(), checkpoint_fields()
     for position in range(len(template)):
         words[position] = template[position]
     for field in fields:
         for i in range(field.count):
-            words[field.values_position + i] = saved.bits[field.slot + i]
+            words[field.values_position + i] = bits_of(saved)[field.slot + i]
     words[len(template) - 1] = checksum(words, len(template) - 1)
 
 
@@ -97,54 +97,45 @@ def _check_envelope(template: np.ndarray, model: Record, words: Buffer, size_byt
 def _find(template: np.ndarray, fields: np.ndarray, words: Buffer, position: int, first_guess: int) -> int:
     """The row whose counts and name stand at `position`, or -1."""
     for attempt in range(len(fields)):
-        row = (first_guess + attempt) % len(fields)
-        here, end = fields[row].position, fields[row].values_position
-        while here < end and template[here] == words[position + here - fields[row].position]:
+        candidate = (first_guess + attempt) % len(fields)
+        here, end = fields[candidate].position, fields[candidate].values_position
+        while here < end and template[here] == words[position + here - fields[candidate].position]:
             here += 1
         if here == end:
-            return row
+            return candidate
     return -1
 
 
 @inlined
-def _is_plausible(ports: np.ndarray, fields: np.ndarray, saved: Record) -> bool:
+def _is_plausible(fields: np.ndarray, saved: Record) -> bool:
     mode = saved.clock.mode
-    plausible = calls.INSTANTIATED <= mode <= calls.TERMINATED and mode == np.floor(mode)
-    if mode >= calls.STEPPING:  # before that, initialisation will overwrite the state
-        for slot in range(fields[0].slot, fields[len(fields) - 1].slot):
-            plausible = plausible and math.isfinite(saved.words[slot])
-    for port in ports:
-        if port.role < layout.OUTPUT and check_value(port, saved, 0, saved.words[port.slot]):
-            return False
+    plausible = INSTANTIATED <= mode <= TERMINATED and mode == np.floor(mode)
+    if mode >= STEPPING:  # before that, initialisation will overwrite the state
+        for i in range(len(fields) - 1):
+            for slot in range(fields[i].slot, fields[i].slot + fields[i].count):
+                plausible = plausible and not math.isnan(words_of(saved)[slot])
     return plausible
 
 
 @compiled
-def read(
-    template: np.ndarray,
-    fields: np.ndarray,
-    ports: np.ndarray,
-    model: Record,
-    words: Buffer,
-    size_bytes: int,
-    saved: Record,
-) -> int:
+def read(model: Record, words: Buffer, size_bytes: int, saved: Record) -> int:
     """Fill `saved`, which holds the defaults, from a checkpoint. Faults are noted in `model`."""
+    template, fields = blank_checkpoint(), checkpoint_fields()
     fault = _check_envelope(template, model, words, size_bytes)
     if fault:
         return fault
     position: Any
-    position, end, row = _HEADER_WORDS, np.int64(words[_LENGTH]) - 1, -1
+    position, end, found = _HEADER_WORDS, np.int64(words[_LENGTH]) - 1, -1
     while position < end:
         name_length, count = np.int64(words[position]), np.int64(words[position + 1])
         if not (0 < name_length < end and 0 <= count <= end - position - 2 - name_length):
             return fail(model, faults.CHECKPOINT_DAMAGED)
         is_work = name_length == 1 and words[position + 2] == _WORK_NAME
         if not is_work or words[_BUILD] == template[_BUILD]:
-            row = _find(template, fields, words, position, row + 1)
-            if row < 0:
+            found = _find(template, fields, words, position, found + 1)
+            if found < 0:
                 return fail(model, faults.CHECKPOINT_FIELD)
             for i in range(count):
-                saved.bits[fields[row].slot + i] = words[position + 2 + name_length + i]
+                bits_of(saved)[fields[found].slot + i] = words[position + 2 + name_length + i]
         position += 2 + name_length + count
-    return OK if _is_plausible(ports, fields, saved) else fail(model, faults.CHECKPOINT_DAMAGED)
+    return OK if _is_plausible(fields, saved) else fail(model, faults.CHECKPOINT_DAMAGED)

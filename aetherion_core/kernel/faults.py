@@ -1,12 +1,12 @@
-"""Every way in which a call can fail. Compiled code returns a number, and the adapter fills in the text.
+"""The faults that any system can have, by number. Its components add their own, and the C side prints them.
 
-Each placeholder takes the next value: {number} prints it, and {port}, {call}, {mode} and {deck} look it up.
+{number} prints the next value that `fail` noted, and {port}, {call}, {mode} and {deck} look it up.
+{word N} prints that word of the record. {{ is a brace.
 """
 
 from aetherion_core.compiled import Record, compiled
 
 MESSAGES = [""]
-VALUE_COUNT = 4
 OK = 0
 
 
@@ -46,30 +46,10 @@ PAST_STOP = _fault("The step to t = {number} s passes the stop time of {number} 
 TOO_MANY_SUBSTEPS = _fault(
     "A step of {number} s needs over {number} sub-steps of {number} s. Take shorter steps."
 )
-SUNK = _fault(
-    "The vehicle sank below {number} m altitude, where the atmosphere ends, in the step from t = {number} s."
-)
 STALLED = _fault(
-    "The integrator cannot go on in the step from t = {number} s: the loads are not finite, or jump back and "
-    "forth, at alpha = {number} deg and {number} m/s."
+    "The integrator cannot go on at t = {number} s: the loads or the states' rates are not finite, or jump "
+    "back and forth."
 )
-
-_NO_TRIM = "Cannot trim at vt0_fps={number}, alt0_ft={number}: level flight needs "
-TRIM_ALPHA_HIGH = _fault(
-    _NO_TRIM + "more than {number} deg angle of attack, where the aerodynamic tables end. "
-    "Raise vt0_fps or lower alt0_ft."
-)
-TRIM_ALPHA_LOW = _fault(
-    _NO_TRIM + "less than {number} deg angle of attack, where the aerodynamic tables end. "
-    "Change vt0_fps or roll0_deg."
-)
-TRIM_ELEVATOR = _fault(
-    _NO_TRIM + "an elevator past {number} deg, where the aerodynamic tables end. "
-    "Raise vt0_fps, lower alt0_ft or move xcg_from_ac_ft."
-)
-TRIM_THROTTLE_HIGH = _fault(_NO_TRIM + "a throttle above {number} percent. Change vt0_fps or lower alt0_ft.")
-TRIM_THROTTLE_LOW = _fault(_NO_TRIM + "a throttle below {number} percent. Change vt0_fps or alt0_ft.")
-TRIM_DIVERGED = _fault(_NO_TRIM + "a balance of angle of attack, elevator and throttle, and none was found.")
 
 BUFFER_TOO_SMALL = _fault("The buffer has {number} bytes, but the checkpoint needs {number}.")
 CHECKPOINT_SHORT = _fault("The checkpoint is empty or truncated: it has only {number} bytes.")

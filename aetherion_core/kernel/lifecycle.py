@@ -1,121 +1,151 @@
-"""From instantiation to termination: defaults, initialisation, the clock and lazy outputs."""
+"""Resetting, starting, reading and copying an instance."""
 
-import math
-from collections.abc import Callable
-from typing import TypeAlias
+from aetherion_core.compiled import Buffer, Record, compiled, inlined, words_of
+from aetherion_core.kernel import tables
+from aetherion_core.kernel.faults import OK
+from aetherion_core.kernel.record import (
+    FIRST_CLOCK_SLOT,
+    HEAD_SIZE,
+    HELD_FRESH,
+    INITIALISING,
+    STALE,
+    STATES_FRESH,
+    STEPPING,
+    set_now,
+)
 
-import numpy as np
-
-from aetherion_core.compiled import Record, compiled, inlined
-from aetherion_core.kernel import calls, faults
-from aetherion_core.kernel.faults import OK, fail
-from aetherion_core.kernel.layout import LOADS_FRESH, STALE, STATES_FRESH
-from aetherion_core.kernel.vehicle import Vehicle
-
-LONGEST_STEP_S = 1e6
-
-Refresh: TypeAlias = Callable[[Record, float], int]
-
-
-@compiled
-def reset(ports: np.ndarray, model: Record) -> None:
-    for slot in range(len(model.words)):
-        model.words[slot] = 0.0
-    for port in ports:
-        model.words[port.slot] = port.start
-    model.session.stop_time_s = math.inf
+MOST_SEEDS = 62  # each has a bit of one integer
 
 
 @inlined
-def set_up(model: Record, start_s: float, stop_s: float) -> int:
-    if not (math.isfinite(start_s) and start_s <= stop_s):
-        return fail(model, faults.BAD_EXPERIMENT, start_s, stop_s)
-    model.clock.start_s = model.clock.time_s = start_s
-    model.session.stop_time_s = stop_s
-    return OK
+def copy_words(target: Buffer, to: int, source: Buffer, first: int, count: int) -> None:
+    for i in range(count):
+        target[to + i] = source[first + i]
 
 
 @compiled
-def _seed_inputs(ports: np.ndarray, model: Record) -> int:
-    """Replace the inputs that are still at their start values. Returns one bit for each seedable input."""
+def reset(model: Record) -> None:
+    defaults = tables.defaults()
+    copy_words(words_of(model), 0, defaults, 0, len(defaults))
+
+
+@compiled
+def copy_state(model: Record, source: Record) -> None:
+    outline, words = tables.outline()[0], words_of(model)
+    copy_words(words, FIRST_CLOCK_SLOT, words_of(source), FIRST_CLOCK_SLOT, HEAD_SIZE - FIRST_CLOCK_SLOT)
+    copy_words(words, outline.first_saved, words_of(source), outline.first_saved, outline.saved_count)
+    model.freshness = STALE
+
+
+@compiled
+def _seed(words: Buffer, is_late: bool) -> int:
+    """Replace what is still at its start value. Returns a bit for each input that was."""
     seeded, bit = 0, 1
-    for port in ports:
-        if port.seed_slot:
-            if model.words[port.slot] == port.start:
-                model.words[port.slot] = model.words[port.seed_slot]
-                seeded |= bit
-            bit <<= 1
+    for seed in tables.seeds():
+        if seed.is_late == is_late and words[seed.slot] == tables.defaults()[seed.slot]:
+            words[seed.slot] = words[seed.source]
+            seeded |= bit * seed.is_input
+        bit <<= 1
     return seeded
 
 
+@inlined
+def _unseed(words: Buffer, seeded: int) -> None:
+    for seed in tables.seeds():
+        if seeded & 1:
+            words[seed.slot] = tables.defaults()[seed.slot]
+        seeded >>= 1
+
+
 @compiled
-def _unseed_inputs(ports: np.ndarray, model: Record, seeded: int) -> None:
-    for port in ports:
-        if port.seed_slot:
-            if seeded & 1:
-                model.words[port.slot] = port.start
-            seeded >>= 1
+def _try_sample(words: Buffer, sampler: Record, keeps_outputs: bool) -> int:
+    """Put the results of a sample in the `next` words, and leave the component as it was."""
+    held = tables.held()
+    for i in range(sampler.first_held, sampler.end_held):
+        copy_words(words, held[i].next, words, held[i].slot, held[i].count)
+    fault = tables.run_method(sampler.method, words)
+    for i in range(sampler.first_held, sampler.end_held):
+        if not (keeps_outputs and held[i].is_output):
+            for offset in range(held[i].count):
+                here, there = held[i].slot + offset, held[i].next + offset
+                words[here], words[there] = words[there], words[here]
+    return fault
 
 
-def starter(vehicle: Vehicle, ports: np.ndarray) -> Callable[[Record], int]:
-    """The function that ends initialisation. If it fails, the master may mend the parameters and retry."""
-    initialise = vehicle.initialise
+@compiled
+def _initialise(model: Record) -> tuple[int, int]:
+    """From the parameters and inputs alone, so it may be done again. Returns a fault and the seeded inputs."""
+    words, fault = words_of(model), OK
+    for field in tables.restarts():
+        copy_words(words, field.slot, tables.defaults(), field.slot, field.count)
+    set_now(model, 0.0)
+    for preparer in tables.preparers():
+        fault = fault or tables.run_method(preparer.method, words)
+    fault = fault or tables.trim(words)
+    if fault:
+        return fault, 0
+    seeded = _seed(words, False)
+    fault = tables.settle(words)
+    for starter in tables.starters():
+        fault = fault or tables.observe(words, starter.freshness) or tables.run_method(starter.method, words)
+    seeded |= _seed(words, True)
+    for sampler in tables.samplers():
+        if sampler.is_previewed:
+            fault = fault or tables.observe(words, sampler.freshness) or _try_sample(words, sampler, True)
+    if len(tables.starters()) + len(tables.samplers()):
+        fault = fault or tables.settle(words)
+    return fault, seeded
 
-    @compiled
-    def start(model: Record) -> int:
-        model.freshness = STALE
-        fault = initialise(model)
-        if fault:
-            return fault
-        _seed_inputs(ports, model)
-        model.clock.mode = calls.STEPPING
-        return OK
 
-    return start
-
-
-def refresher(vehicle: Vehicle, ports: np.ndarray) -> Refresh:
-    """The function that computes outputs when they are read, and no more of them than is wanted."""
-    initialise, observe, observe_states = vehicle.initialise, vehicle.observe, vehicle.observe_states
-
-    @compiled
-    def refresh(model: Record, wanted: float) -> int:
-        fault, seeded = OK, 0
-        if model.clock.mode == calls.INITIALISING:  # a preview: the parameters may still change
-            fault = initialise(model)
-            if fault:
-                return fault
-            seeded = _seed_inputs(ports, model)
-        fault = observe(model, wanted >= LOADS_FRESH)
-        if not fault and wanted == STATES_FRESH:
-            fault = observe_states(model)
-        if seeded:
-            _unseed_inputs(ports, model, seeded)
-        model.freshness = STALE if fault else wanted
-        return fault
-
-    return refresh
+@compiled
+def start(model: Record) -> int:
+    """End initialisation. If that fails, the master may mend the parameters and try again."""
+    model.freshness = STALE
+    fault, seeded = _initialise(model)
+    if fault:
+        _unseed(words_of(model), seeded)
+    else:
+        model.clock.mode = STEPPING
+    return fault
 
 
 @inlined
-def step(advance: Callable[[Record, float], int], model: Record, time_s: float, step_s: float) -> int:
-    clock, stop_s = model.clock, model.session.stop_time_s
-    if not 0.0 <= step_s <= LONGEST_STEP_S:
-        return fail(model, faults.BAD_STEP, step_s, time_s, LONGEST_STEP_S, clock.time_s)
-    slack_s = 1e-9 + 1e-14 * abs(clock.time_s) + 1e-6 * min(step_s, 1.0)
-    if not abs(time_s - clock.time_s) <= slack_s:
-        return fail(model, faults.WRONG_TIME, time_s, clock.time_s)
-    if step_s == 0.0:
-        return OK
-    # Summed steps drift. They may end just past the stop time, or just short and so cause one more step.
-    drift_s = slack_s + 1e-9 * abs(stop_s)
-    if time_s + step_s > stop_s + drift_s and not stop_s - drift_s < time_s < stop_s:
-        return fail(model, faults.PAST_STOP, time_s + step_s, stop_s)
-    model.freshness = STALE
-    fault = advance(model, step_s)
-    if fault:
-        clock.mode = calls.FAILED
-        return fault
-    clock.time_s = time_s + step_s
-    clock.elapsed_s += step_s
-    return OK
+def _observe(words: Buffer, wanted: float) -> int:
+    fault = tables.observe(words, wanted) if wanted > HELD_FRESH else OK
+    if wanted == STATES_FRESH:
+        for sampler in tables.samplers():
+            fault = fault or _try_sample(words, sampler, False)
+    return fault
+
+
+@compiled
+def _preview_start(model: Record, wanted: float) -> int:
+    fault, seeded = _initialise(model)
+    fault = fault or _observe(words_of(model), wanted)
+    _unseed(words_of(model), seeded)
+    return fault
+
+
+@compiled
+def _preview_flight(model: Record, wanted: float) -> int:
+    """Between two ticks: fly on to the master's time, and then put the state back."""
+    outline, words, clock_size = tables.outline()[0], words_of(model), HEAD_SIZE - FIRST_CLOCK_SLOT
+    copy_words(words, outline.spare, words, FIRST_CLOCK_SLOT, clock_size)
+    copy_words(words, outline.spare + clock_size, words, outline.first_saved, outline.saved_count)
+    fault = tables.advance(words, 0.0, True) or _observe(words, wanted)
+    copy_words(words, FIRST_CLOCK_SLOT, words, outline.spare, clock_size)
+    copy_words(words, outline.first_saved, words, outline.spare + clock_size, outline.saved_count)
+    return fault
+
+
+@inlined
+def refresh(model: Record, wanted: float) -> int:
+    """Compute outputs when they are read, and no more of them than is wanted."""
+    if model.clock.mode == INITIALISING:  # the parameters may still change
+        fault = _preview_start(model, wanted)
+    elif model.clock.ahead_s and wanted > HELD_FRESH:
+        fault = _preview_flight(model, wanted)
+    else:
+        fault = _observe(words_of(model), wanted)
+    model.freshness = STALE if fault else wanted
+    return fault

@@ -4,10 +4,18 @@ import math
 
 import numpy as np
 
-from aetherion_core.compiled import Buffer, Record, compiled, inlined
-from aetherion_core.kernel import calls, faults, layout
+from aetherion_core.compiled import Buffer, Record, compiled, inlined, linked_table, words_of
+from aetherion_core.fmi import calls
+from aetherion_core.kernel import faults
 from aetherion_core.kernel.faults import OK, fail
-from aetherion_core.kernel.lifecycle import Refresh
+from aetherion_core.kernel.lifecycle import refresh
+from aetherion_core.kernel.record import INSTANTIATED, STALE, STEPPING
+from aetherion_core.kernel.tables import row
+
+FIXED, TUNABLE, INPUT, OUTPUT, STATE = range(5)  # a port's role
+# Reading a port needs its freshness. Setting one in flight leaves no more than that.
+PORT = row("slot", "type", "role", "whole", reals=("minimum", "maximum", "period", "nominal", "freshness"))
+port_table = linked_table("aetherion_ports", PORT)
 
 _GET_REAL, _SET_REAL = calls.NUMBERS["fmi2GetReal"], calls.NUMBERS["fmi2SetReal"]  # the other types follow
 
@@ -20,30 +28,22 @@ def check_reference(ports: np.ndarray, model: Record, call: int, kind: int, refe
 
 
 @inlined
-def get(
-    refresh: Refresh,
-    ports: np.ndarray,
-    model: Record,
-    call: int,
-    references: Buffer,
-    count: int,
-    values: Buffer,
-) -> int:
-    wanted, costliest = layout.STALE, 0
+def get(model: Record, call: int, references: Buffer, count: int, values: Buffer) -> int:
+    ports, words, wanted, costliest = port_table(), words_of(model), STALE, 0
     for i in range(count):
         fault = check_reference(ports, model, call, call - _GET_REAL, references[i])
         if fault:
             return fault
-        if ports[references[i]].freshness > wanted:
+        if ports[references[i]].freshness > wanted and ports[references[i]].role >= OUTPUT:
             wanted, costliest = ports[references[i]].freshness, references[i]
     if model.freshness < wanted:
-        if model.clock.mode == calls.INSTANTIATED:
+        if model.clock.mode == INSTANTIATED:
             return fail(model, faults.NOT_YET_COMPUTED, costliest)
         fault = refresh(model, wanted)
         if fault:
             return fault
     for i in range(count):
-        value = model.words[ports[references[i]].slot]
+        value = words[ports[references[i]].slot]
         if not math.isfinite(value):
             return fail(model, faults.NO_FINITE_RESULT, references[i], model.clock.time_s)
         values[i] = value
@@ -62,35 +62,32 @@ def check_value(port: Record, model: Record, reference: int, value: float) -> in
 @inlined
 def _snapped(port: Record, value: float) -> float:
     """An input just past its limit is at the limit: masters that solve for inputs nudge a saturated one."""
-    if port.role != layout.INPUT or port.minimum <= value <= port.maximum:
+    if port.role != INPUT or port.minimum <= value <= port.maximum:
         return value
     limit = port.minimum if value < port.minimum else port.maximum
     return limit if abs(value - limit) <= 1e-6 * max(abs(limit), 1.0) < math.inf else value
 
 
 @compiled
-def put(ports: np.ndarray, model: Record, call: int, references: Buffer, count: int, values: Buffer) -> int:
+def put(model: Record, call: int, references: Buffer, count: int, values: Buffer) -> int:
+    ports, words, is_stepping = port_table(), words_of(model), model.clock.mode == STEPPING
     for i in range(count):
         reference, value = references[i], values[i]
         fault = check_reference(ports, model, call, call - _SET_REAL, reference)
         if fault:
             return fault
         port = ports[reference]
-        if port.role >= layout.OUTPUT:
+        if port.role >= OUTPUT:
             return fail(model, faults.READ_ONLY, reference)
         fault = check_value(port, model, reference, _snapped(port, value))
         if fault:
             return fault
-        if (
-            port.role == layout.FIXED
-            and model.clock.mode == calls.STEPPING
-            and value != model.words[port.slot]
-        ):
+        if port.role == FIXED and is_stepping and value != words[port.slot]:
             return fail(model, faults.FIXED, reference, value)
     for i in range(count):
         port = ports[references[i]]
         value = _snapped(port, values[i])
-        if model.words[port.slot] != value:
-            model.words[port.slot] = value
-            model.freshness = layout.STALE
+        if words[port.slot] != value:
+            words[port.slot] = value
+            model.freshness = min(model.freshness, port.freshness) if is_stepping else STALE
     return OK

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from aetherion_core.compiled import Record, inlined
+from aetherion_core.compiled import Record, inlined, linked_table
 from aetherion_core.kernel import faults
 from aetherion_core.kernel.faults import fail
+from aetherion_core.kernel.record import FAILED, INITIALISING, INSTANTIATED, STEPPING, TERMINATED
 
-# Checkpoints hold these numbers.
-INSTANTIATED, INITIALISING, STEPPING, FAILED, TERMINATED = range(5)
 MODE_PHRASES = (
     "before fmi2EnterInitializationMode",
     "in initialisation mode",
@@ -44,6 +43,7 @@ LEGAL_MODES: dict[str, tuple[int, ...]] = {
     "fmi2CancelStep": (),
 }
 NUMBERS = {name: number for number, name in enumerate(LEGAL_MODES)}
+legal_modes = linked_table("aetherion_legal_modes", np.dtype("i8"))
 
 
 def legal_mode_masks(has_checkpoints: bool, has_derivatives: bool) -> np.ndarray:
@@ -56,7 +56,8 @@ def legal_mode_masks(has_checkpoints: bool, has_derivatives: bool) -> np.ndarray
 
 
 @inlined
-def admit(masks: np.ndarray, model: Record, call: int) -> int:
+def admit(model: Record, call: int) -> int:
+    masks = legal_modes()
     if (masks[call] >> int(model.clock.mode)) & 1:
         return faults.OK
     return fail(model, faults.OUT_OF_ORDER if masks[call] else faults.NOT_OFFERED, call, model.clock.mode)

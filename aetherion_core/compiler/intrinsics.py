@@ -1,0 +1,100 @@
+"""Machine code for what aetherion_core.compiled can only imitate in Python."""
+
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typing import signature
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+from numba.np.arrayobj import populate_array
+
+from aetherion_core import compiled
+
+Generator = Callable[[Any, Any, Any, Any], Any]  # Numba's context, LLVM's builder, signature, arguments
+DOUBLES = types.CPointer(types.float64)
+_PLACEHOLDER = np.zeros(1)  # Numba wants an address for every symbol, though nothing runs in this process
+
+
+def define(function: Callable[..., Any], type_of: Callable[..., Any], generate: Generator) -> None:
+    """`type_of` takes the arguments' types and gives the result's, or None if they do not fit."""
+
+    class Template(AbstractTemplate):
+        key, prefer_literal = function, True
+
+        def generic(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
+            result = type_of(*arguments)
+            return None if result is None else signature(result, *arguments)
+
+    infer_global(function)(Template)
+    lower_builtin(function, types.VarArg(types.Any))(generate)
+
+
+def _cast_pointer(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], context.get_value_type(call.return_type))
+
+
+def _allocate(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    block = ir.ArrayType(ir.DoubleType(), max(call.args[0].literal_value, 1))
+    return builder.bitcast(cgutils.alloca_once(builder, block, zfill=True), context.get_value_type(DOUBLES))
+
+
+def _array(context: Any, builder: Any, kind: Any, address: Any, count: Any) -> Any:
+    array = context.make_array(kind)(context, builder)
+    size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    populate_array(array, builder.bitcast(address, array.data.type), [count], [size], size, None)
+    return array._getvalue()
+
+
+def _view(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    words, first, count = arguments
+    return _array(context, builder, call.return_type, builder.gep(words, [first]), count)
+
+
+def define_built_ins() -> None:
+    define(compiled.words_of, lambda _: DOUBLES, _cast_pointer)
+    define(compiled.bits_of, lambda _: types.CPointer(types.uint64), _cast_pointer)
+    define(compiled.stack, lambda count: DOUBLES if isinstance(count, types.Literal) else None, _allocate)
+    define(compiled.view, lambda *_: types.Array(types.float64, 1, "C"), _view)
+
+
+def _symbol(builder: Any, name: str, kind: Any) -> Any:
+    llvm.add_symbol(name, _PLACEHOLDER.ctypes.data)
+    return builder.module.globals.get(name) or ir.GlobalVariable(builder.module, kind, name)
+
+
+def define_embedded(getter: Callable[[], Any], symbol: str) -> None:
+    """Compile the getter to a symbol's address, so that Numba never copies the data."""
+    define(getter, lambda: DOUBLES, lambda _, builder, *__: _symbol(builder, symbol, ir.DoubleType()))
+
+
+def define_linked_table(getter: Callable[[], Any], symbol: str, row: np.dtype) -> None:
+    """The symbol's first word is the count of rows, which follow."""
+
+    def generate(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+        words = _symbol(builder, symbol, ir.IntType(64))
+        count = builder.load(words)
+        count.set_metadata("invariant.load", builder.module.add_metadata([]))
+        rows = builder.gep(words, [ir.Constant(ir.IntType(64), 1)])
+        return _array(context, builder, call.return_type, rows, count)
+
+    define(getter, lambda: types.Array(numba.from_dtype(row), 1, "C"), generate)
+
+
+def define_linked(function: Callable[..., Any], symbol: str, argument_types: list[Any]) -> None:
+    def generate(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+        llvm.add_symbol(symbol, _PLACEHOLDER.ctypes.data)
+        values = [
+            context.cast(builder, value, given, wanted)
+            for value, given, wanted in zip(arguments, call.args, argument_types, strict=True)
+        ]
+        prototype = ir.FunctionType(ir.IntType(64), [value.type for value in values])
+        callee = cgutils.get_or_insert_function(builder.module, prototype, symbol)
+        callee.attributes.add("nounwind")
+        return builder.call(callee, values)
+
+    define(function, lambda *_: types.int64, generate)

@@ -1,0 +1,104 @@
+"""Trim: Newton's method on any number of unknowns and conditions, kept within the unknowns' limits."""
+
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from aetherion_core.compiled import Buffer, Fields, Record, compiled, doubles, inlined, words_of
+from aetherion_core.kernel.faults import OK
+from aetherion_core.kernel.tables import row
+from aetherion_core.vectors import clamp
+
+# Reads the unknowns from the record's words, and puts the conditions in the buffer. Returns a fault.
+Imbalance: TypeAlias = Callable[[Buffer, Buffer], int]
+
+UNKNOWN = row("slot", "too_low", "too_high", reals=("minimum", "maximum", "longest_move"))
+_NUDGE = 1e-6
+_TOLERANCE = 1e-11  # in the conditions' own units
+_MAX_ITERATIONS = 25
+
+
+def scratch_fields(count: int) -> Fields:
+    # A row of `system` is how the conditions change with one unknown. The last is their value.
+    return doubles(best=count, system=(count + 1, count))
+
+
+@inlined
+def _size(values: Buffer) -> float:
+    total = 0.0
+    for value in values:
+        total += value * value
+    return math.sqrt(total)
+
+
+@compiled
+def _solve(system: Buffer) -> None:
+    """Replace the last row by its weights in the others: Gauss-Jordan on the columns, with pivoting."""
+    count = len(system) - 1
+    for k in range(count):
+        pivot = k
+        for j in range(k + 1, count):
+            if abs(system[k, j]) > abs(system[k, pivot]):
+                pivot = j
+        divisor = system[k, pivot]
+        for i in range(k, count + 1):
+            system[i, pivot], system[i, k] = system[i, k], system[i, pivot] / divisor
+        for j in range(count):
+            factor = system[k, j] if j != k else 0.0
+            for i in range(k, count + 1):
+                system[i, j] -= factor * system[i, k]
+
+
+@inlined
+def _newton(imbalance: Imbalance, words: Buffer, unknowns: np.ndarray, system: Buffer) -> tuple[int, float]:
+    """Move the unknowns towards a balance. Returns a fault, and the imbalance that is left."""
+    count = len(unknowns)
+    for iteration in range(_MAX_ITERATIONS + 1):
+        fault = imbalance(words, system[count])
+        size = _size(system[count])
+        if fault or not size > _TOLERANCE or iteration == _MAX_ITERATIONS:
+            return fault, size
+        for i in range(count):
+            unknown = unknowns[i]
+            value = words[unknown.slot]
+            # Towards the middle, since a table is flat beyond its end.
+            nudge = -_NUDGE if value - unknown.minimum > unknown.maximum - value else _NUDGE
+            words[unknown.slot] = value + nudge
+            fault = fault or imbalance(words, system[i])
+            words[unknown.slot] = value
+            for j in range(count):
+                system[i, j] = (system[i, j] - system[count, j]) / nudge
+        _solve(system)
+        if fault or not math.isfinite(_size(system[count])):
+            return fault, size
+        for i in range(count):
+            unknown = unknowns[i]
+            move = clamp(system[count, i], -unknown.longest_move, unknown.longest_move)
+            words[unknown.slot] = clamp(words[unknown.slot] - move, unknown.minimum, unknown.maximum)
+    return OK, math.inf
+
+
+@compiled
+def trim(imbalance: Imbalance, model: Record, unknowns: np.ndarray, guesses: np.ndarray, no_balance: int) -> int:
+    """Try each row of guesses until one balances. A failure blames the first unknown that is at a limit."""
+    words, scratch, least, last_fault = words_of(model), model.scratch.trim, math.inf, no_balance
+    for guess in guesses:
+        for i in range(len(unknowns)):
+            words[unknowns[i].slot] = clamp(guess[i], unknowns[i].minimum, unknowns[i].maximum)
+        fault, size = _newton(imbalance, words, unknowns, scratch.system)
+        if fault:
+            last_fault = fault
+        elif size <= _TOLERANCE:
+            return OK
+        elif size < least:
+            least = size
+            for i in range(len(unknowns)):
+                scratch.best[i] = words[unknowns[i].slot]
+    if least == math.inf:
+        return last_fault
+    for i in range(len(unknowns)):
+        if not unknowns[i].minimum < scratch.best[i] < unknowns[i].maximum:
+            return unknowns[i].too_low if scratch.best[i] == unknowns[i].minimum else unknowns[i].too_high
+    return no_balance
