@@ -67,6 +67,16 @@ def test_no_entity_is_expanded_and_no_dtd_is_read(tmp_path):
             )
 
 
+def test_the_dtd_supplies_the_xlink_prefix_though_it_is_not_read(tmp_path):
+    (tmp_path / "local.dtd").write_text("not a DTD")
+    header = '<fileHeader><reference refID="paper" xlink:href="paper.pdf"/></fileHeader>'
+    doctype = f'<!DOCTYPE DAVEfunc SYSTEM "{(tmp_path / "local.dtd").as_uri()}">'
+    assert Deck(write_deck(tmp_path, header, variable("a", 7), prologue=doctype)).evaluate() == {"a": 7}
+    for part, cause in (("<variableDef>", "not well-formed"), (variable("a", "<cn>&e;</cn>"), "(?i)entity")):
+        with pytest.raises(DeckError, match=cause):
+            Deck(write_deck(tmp_path, header, part, prologue=doctype))
+
+
 def test_size_limits(tmp_path):
     with pytest.raises(DeckError, match="limit of 1,000,000 XML tags"):
         Deck(write_deck(tmp_path, "<a/>" * 1_000_000))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aetherion_core.builds.release import Report, compile_all, silent, write_archive
 from aetherion_core.compiler.platforms import host, resolve
-from aetherion_core.daveml import Deck
+from aetherion_core.daveml import Deck, DeckError
 from aetherion_core.daveml.definitions import CheckCase
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
@@ -25,6 +25,9 @@ def export_deck(
         raise AetherionError(f"The output must be a .fmu file, not {out}.")
     targets, deck = resolve(platforms), Deck(path)
     deck.require_passed(deck.check())  # no need to wait for the compiler to learn this
+    if state := next((v for v in deck.variables.values() if v.needs_integrating), None):
+        cause = f"{state.var_id!r} is a state (<isState>), which an exported deck does not integrate"
+        raise DeckError(deck.path, state.line, f"{cause}. Mark it <isInput> instead, if the master does.")
     blueprint = Blueprint(
         name=re.sub(r"\W|^(?=\d)", "_", Path(out).stem, flags=re.ASCII)[:100],
         description=deck.name,

@@ -1,18 +1,20 @@
-"""Connects a deck to a simulation's signals by their AIAA S-119 names, converting units."""
+"""Connects a deck to a simulation's signals by their AIAA S-119 names, converting units and signs."""
 
 import math
 from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 
 from aetherion_core import units
+from aetherion_core.daveml import conventions
 from aetherion_core.daveml.deck import Deck
 from aetherion_core.daveml.definitions import DeckError, Variable
 from aetherion_core.daveml.graph import Graph, Node
 from aetherion_core.daveml.lowering import lower, upstream
-from aetherion_core.daveml.signals import BY_NAME, Signal
+from aetherion_core.daveml.signals import BY_NAME, CONTROLS, FLOW, Signal
 from aetherion_core.errors import AetherionError
 
 _STANDARD_NAMES = {name.lower() for name in BY_NAME}
+_COMMANDS = {signal.name for signal in CONTROLS}
 
 
 class Binding:
@@ -21,12 +23,18 @@ class Binding:
     def __init__(self, deck: Deck, choices: Mapping[str, str | float] | None = None) -> None:
         self.deck = deck
         self._choices = choices or {}
+        self.used_choices: set[str] = set()  # those that a connected result depends on
+        self._reversed: set[str] = set()
+
+    def fingerprint(self) -> str:
+        """The deck's, and the signals that were connected with the opposite sign, if there are any."""
+        return " -".join([self.deck.definitions.fingerprint(), *sorted(self._reversed)])
 
     def find(self, signal: Signal, among: Iterable[Variable] | None = None) -> Variable | None:
         candidates = list(self.deck.variables.values() if among is None else among)
         chosen = self._choices.get(signal.name)
-        if isinstance(chosen, str) and chosen in self.deck:
-            return next((v for v in candidates if v.var_id == chosen), None)
+        if mapped := next((v for v in candidates if v.var_id == chosen), None):
+            return mapped
         spellings = {name.lower() for name in (signal.name, *signal.aliases)}
         found = [v for v in candidates if spellings & {_plain_name(v), v.var_id.lower()}]
         found = [v for v in found if v.marked_output or v.marked_input] or found
@@ -38,7 +46,10 @@ class Binding:
         return found[0] if found else None
 
     def find_input(self, signal: Signal) -> Variable | None:
-        return self.find(signal, (v for v in self.deck.variables.values() if not v.is_computed))
+        """A variable that is mapped to one signal does not answer to its name as another."""
+        taken = {self._choices.get(s.name) for s in (*FLOW, *CONTROLS)} - {self._choices.get(signal.name)}
+        free = (v for v in self.deck.variables.values() if not v.is_computed and v.var_id not in taken)
+        return self.find(signal, free)
 
     def missing(self, signal: Signal, among: Iterable[str]) -> DeckError:
         """The error for a signal that nothing matches, with the variables most likely to be it."""
@@ -64,15 +75,24 @@ class Binding:
             for var_id, value in self._choices.items()
             if not isinstance(value, str) and var_id in self.deck
         }
-        unbound = []
+        unbound, choice_of = [], {var_id: var_id for var_id in given}
         for signal, node in offered.items():
             if (variable := self.find_input(signal)) is None:
                 unbound.append(signal)
             elif variable.var_id not in given:
+                if variable.needs_integrating and signal.name in _COMMANDS:
+                    raise self._misfit(variable, signal, "it is a state (<isState>), not a command")
                 given[variable.var_id] = self._converted(node, signal.units, variable.units, variable, signal)
+                if self._choices.get(signal.name) == variable.var_id:
+                    choice_of[variable.var_id] = signal.name
         sources = {signal: self._source(signal) for signal in wanted}
         var_ids = [variable.var_id for variable in sources.values() if variable]
-        loose = [v for v in upstream(self.deck.definitions, var_ids) if v.is_input and v.var_id not in given]
+        needed = upstream(self.deck.definitions, var_ids)
+        self.used_choices.update(choice_of[v.var_id] for v in needed if v.var_id in choice_of)
+        self.used_choices.update(
+            s.name for s, v in sources.items() if v and self._choices.get(s.name) == v.var_id
+        )
+        loose = [v for v in needed if v.is_input and v.var_id not in given]
         self._refuse_loose_inputs(loose, unbound, set(usual))
         nodes = iter(lower(self.deck.definitions, graph, given, var_ids))
         return [
@@ -98,9 +118,8 @@ class Binding:
         ]
         low = max(variable.minimum, min((span[0] for span in spans), default=-math.inf))
         high = min(variable.maximum, max((span[1] for span in spans), default=math.inf))
-        return units.convert(low, variable.units, signal.units), units.convert(
-            high, variable.units, signal.units
-        )
+        low, high = (units.convert(end, variable.units, signal.units) for end in (low, high))
+        return (-high, -low) if self._is_reversed(variable, signal) else (low, high)
 
     def _source(self, signal: Signal) -> Variable | None:
         variable = self.find(signal)
@@ -109,16 +128,20 @@ class Binding:
         return variable
 
     def _refuse_loose_inputs(self, loose: list[Variable], unbound: list[Signal], usual: set[Signal]) -> None:
-        """An input may rest at its initial value, unless it looks like a signal under another name."""
+        """An input may rest at its initial value, unless it is a state or looks like a signal."""
         for variable in loose:
+            var_id = variable.var_id
+            remedy = f"Map it with --bind SIGNAL={var_id}, or hold it with --bind {var_id}=NUMBER."
+            if variable.needs_integrating:
+                cause = f"{var_id!r} is a state (<isState>), which nothing integrates. {remedy}"
+                raise DeckError(self.deck.path, variable.line, cause)
             fitting = [signal for signal in unbound if units.comparable(signal.units, variable.units)]
             likely = [signal for signal in fitting if signal in usual or _likeness(signal, variable) > 0.7]
             if likely or variable.initial_value is None:
                 ranked = sorted(likely or fitting or unbound, key=lambda s: -_likeness(s, variable))[:3]
                 cause = (
                     f"input {variable.var_id!r} ({variable.name}) is bound to no signal. Likely candidates: "
-                    f"{', '.join(signal.name for signal in ranked) or 'none'}. Map it with "
-                    f"--bind SIGNAL={variable.var_id}, or hold it with --bind {variable.var_id}=NUMBER."
+                    f"{', '.join(signal.name for signal in ranked) or 'none'}. {remedy}"
                 )
                 raise DeckError(self.deck.path, variable.line, cause)
 
@@ -126,10 +149,25 @@ class Binding:
         if node.constant == 0.0 and units.parse(variable.units):  # NASA's rocket gives zero moments in N
             return node
         try:
-            return units.convert(node, source, target)
+            node = units.convert(node, source, target)
         except AetherionError as error:
-            cause = f"{variable.var_id!r} cannot be bound to {signal.name}: {error}"
-            raise DeckError(self.deck.path, variable.line, cause) from None
+            raise self._misfit(variable, signal, str(error)) from None
+        if not self._is_reversed(variable, signal):
+            return node
+        self._reversed.add(signal.name)
+        return -node
+
+    def _is_reversed(self, variable: Variable, signal: Signal) -> bool:
+        try:
+            conventions.require_axes(signal, variable.axis_system)
+            return conventions.is_reversed(signal, variable.sign)
+        except AetherionError as error:
+            raise self._misfit(variable, signal, str(error)) from None
+
+    def _misfit(self, variable: Variable, signal: Signal, cause: str) -> DeckError:
+        return DeckError(
+            self.deck.path, variable.line, f"{variable.var_id!r} cannot be bound to {signal.name}: {cause}"
+        )
 
 
 def _plain_name(variable: Variable) -> str:

@@ -1,13 +1,14 @@
 """What a DAVE-ML file says, once read and checked."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
-from aetherion_core.errors import AetherionError
+from aetherion_core.errors import AetherionError, suggestion
 
 # A number, a varID, or (operator, operand, ...).
 Expression: TypeAlias = "float | str | tuple[Expression, ...]"
@@ -22,6 +23,10 @@ class DeckError(AetherionError):
 
     def __reduce__(self) -> tuple[type, tuple[Path, int | None, str]]:
         return type(self), (self.path, self.line, self.cause)
+
+
+def unknown_variable(var_id: str, known: Iterable[str]) -> str:
+    return f"unknown variable {var_id[:80]!r}.{suggestion(var_id, known)}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +75,9 @@ class Variable:
     maximum: float
     marked_input: bool
     marked_output: bool
+    marked_state: bool
+    sign: str
+    axis_system: str
     calculation: "Expression | None" = None
     lookup: Lookup | None = None
     uses: dict[str, int] = field(default_factory=dict)  # varID -> line that refers to it
@@ -77,6 +85,10 @@ class Variable:
     @property
     def is_computed(self) -> bool:
         return self.calculation is not None or self.lookup is not None
+
+    @property
+    def needs_integrating(self) -> bool:
+        return self.marked_state and not self.is_computed
 
     @property
     def is_input(self) -> bool:

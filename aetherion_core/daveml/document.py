@@ -20,8 +20,31 @@ MAX_IDENTIFIER_LENGTH = 255
 # Attributes that change a result, so that a slip of case must not pass as an unknown one.
 _MEANINGFUL = {
     name.lower(): name
-    for name in ("initialValue", "minValue", "maxValue", "min", "max", "extrapolate", "interpolate", "units")
-}
+    for name in (
+        *("initialValue", "minValue", "maxValue", "min", "max", "extrapolate", "interpolate"),
+        *("units", "sign", "axisSystem"),
+    )
+} | {"unit": "units"}
+
+
+class _StandInDtd(etree.Resolver):
+    """Answers for every outside file, with the one declaration of DAVE-ML's DTD that a deck may lean on."""
+
+    def resolve(self, system_url: str, public_id: str, context: Any) -> Any:  # type: ignore[override]
+        declaration = '<!ATTLIST DAVEfunc xmlns:xlink CDATA #FIXED "http://www.w3.org/1999/xlink">'
+        return self.resolve_string(declaration, context, base_url=None)
+
+
+def _parsed(content: bytes, with_dtd: bool = False) -> tuple[Element, Any]:
+    """The root, and the parser with its log."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=with_dtd, huge_tree=True)
+    parser.resolvers.add(_StandInDtd())
+    try:
+        return etree.fromstring(content, parser), parser
+    except etree.XMLSyntaxError as error:
+        if with_dtd or "prefix xlink" not in error.msg:
+            raise
+        return _parsed(content, with_dtd=True)
 
 
 def tag(element: Element) -> str:
@@ -34,11 +57,15 @@ def elements(parent: Element) -> list[Element]:
 
 
 def named(parent: Element, *names: str) -> list[Element]:
-    return [child for child in elements(parent) if tag(child) in names]
+    return list(parent.iterchildren(*["{*}" + name for name in names]))
 
 
 def prose(parent: Element) -> str:
     return " ".join(word for d in named(parent, "description") for word in "".join(d.itertext()).split())
+
+
+def unit_of(element: Element) -> str:
+    return " ".join(element.get("units", "").split())
 
 
 def read_limited(path: Path) -> bytes:
@@ -56,9 +83,8 @@ class Document:
             raise DeckError(path, 1, f"the file is over the limit of {MAX_TAGS:,} XML tags")
         if b"\n" not in content:  # the parser counts only line feeds
             content = content.replace(b"\r", b"\n")
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False, huge_tree=True)
         try:
-            self.root: Element = etree.fromstring(content, parser)
+            self.root, parser = _parsed(content)
         except etree.XMLSyntaxError as error:
             cause = "nesting is over the limit" if "depth" in error.msg else "not well-formed XML"
             raise DeckError(path, error.lineno, f"{cause}: {error.msg}") from None

@@ -5,11 +5,18 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from aetherion_core import units
-from aetherion_core.daveml.definitions import CheckCase, DeckError, Definitions, Expectation, Variable
-from aetherion_core.daveml.document import Document, Element, named, prose
+from aetherion_core.daveml.definitions import (
+    CheckCase,
+    DeckError,
+    Definitions,
+    Expectation,
+    Variable,
+    unknown_variable,
+)
+from aetherion_core.daveml.document import Document, Element, elements, named, prose, tag, unit_of
 from aetherion_core.daveml.mathml import MathReader
 from aetherion_core.daveml.table_reader import NOTES, TableReader
-from aetherion_core.errors import AetherionError, suggestion
+from aetherion_core.errors import AetherionError
 
 MAX_VARIABLES = 20_000
 ROUNDING_TOLERANCE = 1e-9  # relative, for a check that gives no <tol>
@@ -30,15 +37,13 @@ def read(path: Path, content: bytes) -> Definitions:
     document = Document(path, content)
     document.allow(document.root, _SECTIONS)
     variables = _variables(document)
-    _attach_functions(document, variables)
+    tables = TableReader(document, variables)
+    for function in named(document.root, "function"):
+        tables.attach(function)
     order = _evaluation_order(path, variables)
     names = [header.get("name", "").strip() for header in named(document.root, "fileHeader")]
     cases = _CheckReader(document, variables).cases()
     return Definitions(path, "".join(names) or path.stem, variables, order, cases)
-
-
-def _unknown(var_id: str, variables: dict[str, Variable]) -> str:
-    return f"unknown variable {var_id[:80]!r}.{suggestion(var_id, variables)}"
 
 
 def _variables(document: Document) -> dict[str, Variable]:
@@ -57,44 +62,31 @@ def _variables(document: Document) -> dict[str, Variable]:
             raise document.fault(
                 element, f"varID {var_id!r} is also defined on line {variables[var_id].line}"
             )
+        marks = set(map(tag, elements(element)))
         variable = variables[var_id] = Variable(
             var_id,
             element.get("name", var_id).strip(),
-            " ".join(element.get("units", "").split()),
+            unit_of(element),
             prose(element),
             element.sourceline,
             document.number(element, "initialValue"),
             *document.limits(element, "minValue", "maxValue"),
-            marked_input=bool(named(element, *_INPUT_MARKS)),
-            marked_output=bool(named(element, "isOutput", "isStateDeriv")),
+            marked_input=not marks.isdisjoint(_INPUT_MARKS),
+            marked_output=not marks.isdisjoint(("isOutput", "isStateDeriv")),
+            marked_state="isState" in marks,
+            sign=element.get("sign", "").strip(),
+            axis_system=element.get("axisSystem", "").strip(),
         )
-        if named(element, "calculation"):
+        if "calculation" in marks:
             variable.calculation, variable.uses = math_reader.read(document.only(element, "calculation"))
     return variables
-
-
-def _attach_functions(document: Document, variables: dict[str, Variable]) -> None:
-    tables = TableReader(document)
-    for element in named(document.root, "function"):
-        output, inputs, lookup = tables.function(element)
-        var_id = document.identifier(output, "varID")
-        if var_id not in variables:
-            raise document.fault(output, _unknown(var_id, variables))
-        if variables[var_id].is_computed:
-            raise document.fault(
-                output, f"{var_id!r} is already computed by a calculation or another function"
-            )
-        variables[var_id].lookup = lookup
-        variables[var_id].uses = {
-            a.var_id: e.sourceline for a, e in zip(lookup.arguments, inputs, strict=True)
-        }
 
 
 def _evaluation_order(path: Path, variables: dict[str, Variable]) -> tuple[str, ...]:
     for variable in variables.values():
         for var_id, line in variable.uses.items():
             if var_id not in variables:
-                raise DeckError(path, line, _unknown(var_id, variables))
+                raise DeckError(path, line, unknown_variable(var_id, variables))
     try:
         return tuple(TopologicalSorter({name: v.uses for name, v in variables.items()}).static_order())
     except CycleError as error:
@@ -160,5 +152,5 @@ class _CheckReader:
                 key=lambda v: (v.is_computed != is_input, v.units == signal_units, v.marked_output),
             )
         if name not in self._variables:
-            raise self._document.fault(signal, _unknown(name, self._variables))
+            raise self._document.fault(signal, unknown_variable(name, self._variables))
         return self._variables[name]

@@ -1,11 +1,13 @@
 """Reads breakpoints, tables and the functions that tie them to variables."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from aetherion_core.daveml.definitions import Argument, Lookup, Table
-from aetherion_core.daveml.document import Document, Element, elements, named, tag
+from aetherion_core.daveml import table_units
+from aetherion_core.daveml.definitions import Argument, Lookup, Table, Variable, unknown_variable
+from aetherion_core.daveml.document import Document, Element, elements, named, tag, unit_of
 from aetherion_core.errors import suggestion
 
 MAX_DIMENSIONS = 16
@@ -18,10 +20,16 @@ _DEFINITIONS = ("griddedTableDef", "griddedTable", "ungriddedTableDef", "ungridd
 _REFERENCES = {"griddedTableRef": "gtID", "ungriddedTableRef": "utID"}
 
 
+def _holder(*candidates: Element) -> Element | None:
+    """The element that states the units of some numbers."""
+    return next((element for element in candidates if unit_of(element)), None)
+
+
 class TableReader:
-    def __init__(self, document: Document) -> None:
-        self._document = document
-        self._breakpoints: dict[str, np.ndarray] = {}
+    def __init__(self, document: Document, variables: Mapping[str, Variable]) -> None:
+        self._document, self._variables = document, variables
+        self._breakpoints: dict[str, tuple[np.ndarray, Element | None]] = {}
+        self._holders: dict[Table, list[Element | None]] = {}  # for each axis, then for the values
         self._by_id: dict[str, Table] = {}
         self._by_element: dict[Element, Table] = {}
         for element in named(document.root, "breakpointDef"):
@@ -29,14 +37,15 @@ class TableReader:
             bp_id = document.identifier(element, "bpID")
             if bp_id in self._breakpoints:
                 raise document.fault(element, f"bpID {bp_id!r} is defined twice")
-            self._breakpoints[bp_id] = self._axis(document.only(element, "bpVals"), bp_id)
+            points = document.only(element, "bpVals")
+            self._breakpoints[bp_id] = self._axis(points, bp_id), _holder(points, element)
         bodies = [body for f in named(document.root, "function") for body in named(f, "functionDefn")]
         for parent in (document.root, *bodies):
             for element in named(parent, *_DEFINITIONS):
                 self._define(element)
 
-    def function(self, element: Element) -> tuple[Element, list[Element], Lookup]:
-        """The elements that name the function's output and inputs, and its lookup."""
+    def attach(self, element: Element) -> None:
+        """Give a <function>'s lookup to the variable that it computes."""
         document = self._document
         name = element.get("name", "").strip()
         if inputs := named(element, "independentVarPts"):
@@ -53,20 +62,42 @@ class TableReader:
                 f"function {name!r} has {len(inputs)} inputs for {len(table.coordinates)} table dimensions"
             )
             raise document.fault(element, cause)
-        arguments = tuple(self._argument(reference) for reference in inputs)
+        ends = [*inputs, output]
+        variables = [self._variable(end) for end in ends]
+        arguments, result = tuple(map(self._argument, inputs, variables)), variables[-1]
         for reference, argument in zip(inputs, arguments, strict=True):
             if table.points is not None and argument.interpolate != "linear":
                 cause = f"interpolate={argument.interpolate!r} is not supported on an ungridded table"
                 raise document.fault(reference, cause)
-        return output, inputs, Lookup(name, table, arguments)
+        if result.is_computed:
+            cause = f"{result.var_id!r} is already computed by a calculation or another function"
+            raise document.fault(output, cause)
+        # The element that ties numbers to a variable states their units, if the table does not.
+        stated = self._holders.get(table, [None] * len(ends))
+        holders = [_holder(end) if own is None else own for own, end in zip(stated, ends, strict=True)]
+        if any(holder is not None for holder in holders):
+            table = table_units.in_units_of(document, table, holders, variables)
+        result.lookup = Lookup(name, table, arguments)
+        result.uses = {a.var_id: e.sourceline for a, e in zip(arguments, inputs, strict=True)}
 
-    def _argument(self, element: Element) -> Argument:
+    def _variable(self, element: Element) -> Variable:
+        self._document.allow(element, ())
+        var_id = self._document.identifier(element, "varID")
+        if var_id not in self._variables:
+            raise self._document.fault(element, unknown_variable(var_id, self._variables))
+        table_units.share_sign(self._document, element, self._variables[var_id])
+        return self._variables[var_id]
+
+    def _argument(self, element: Element, variable: Variable) -> Argument:
         document = self._document
-        document.allow(element, ())
         extrapolate = document.choice(element, "extrapolate", ("neither", "min", "max", "both"))
+        low, high = document.limits(element, "min", "max")
+        if unit_of(element):
+            low, high = (table_units.converted(document, limit, element, variable) for limit in (low, high))
         return Argument(
-            document.identifier(element, "varID"),
-            *document.limits(element, "min", "max"),
+            variable.var_id,
+            low,
+            high,
             interpolate=document.choice(element, "interpolate", _INTERPOLATIONS),
             extrapolates_below=extrapolate in ("min", "both"),
             extrapolates_above=extrapolate in ("max", "both"),
@@ -90,17 +121,20 @@ class TableReader:
         name = table_id or element.get("name", "").strip()
         if tag(element).startswith("ungridded"):
             table = self._ungridded(name, element)
+            self._holders[table] = [*(None for _ in table.coordinates), _holder(element)]
         else:
             document.allow(element, (*NOTES, "breakpointRefs", "dataTable"))
             references = document.only(element, "breakpointRefs")
             document.allow(references, ("bpRef",))
             axes = [self._referred_axis(reference) for reference in elements(references)]
-            table = self._gridded(name, axes, document.only(element, "dataTable"))
+            data = document.only(element, "dataTable")
+            table = self._gridded(name, [points for points, _ in axes], data)
+            self._holders[table] = [*(holder for _, holder in axes), _holder(data, element)]
         if table_id and self._by_id.setdefault(table_id, table) is not table:
             raise document.fault(element, f"table {table_id!r} is defined twice")
         self._by_element[element] = table
 
-    def _referred_axis(self, reference: Element) -> np.ndarray:
+    def _referred_axis(self, reference: Element) -> tuple[np.ndarray, Element | None]:
         bp_id = self._document.identifier(reference, "bpID")
         if bp_id not in self._breakpoints:
             cause = f"unknown bpID {bp_id!r}.{suggestion(bp_id, self._breakpoints)}"
