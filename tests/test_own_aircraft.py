@@ -99,6 +99,14 @@ def test_a_deck_that_does_not_fit_is_explained(tmp_path, deck, old, new, message
         ({"name": "my jet"}, "cannot name an FMU"),
         ({"bind": {"elevator": "de"}}, "Did you mean 'elevatorDeflection'"),
         ({"bind": {"mach": "Mach"}}, "no deck has the varID 'Mach'"),
+        ({"bind": {"elevatorDeflection": "de", "da": "elevatorDeflection"}}, "both bind elevatorDeflection"),
+        ({"bind": {"referenceArea": "S", "referenceWingArea": "b"}}, "both bind referenceWingArea"),
+        ({"bind": {"totalMass": "S"}}, "totalMass=S would have no effect"),
+        ({"bind": {"mach": "phat"}}, "mach=phat would have no effect"),
+        ({"bind": {"aileronDeflection": "da", "da": 0}}, "aileronDeflection=da would have no effect"),
+        ({"bind": {"aileronDeflection": "da", "rudderDeflection": "da", "dr": 0}}, "would have no effect"),
+        ({"bind": {"V": 0.5}}, "V=0.5: it must be finite, and from 1 to inf"),
+        ({"bind": {"m": float("nan")}}, "m=nan: it must be finite"),
         ({"defaults": {"vt0_fps": 900}}, "Cannot trim at vt0_fps=900"),
         ({"defaults": {"alt_ft": 0}}, "Did you mean 'alt0_ft'"),
     ],
@@ -108,3 +116,13 @@ def test_bad_options_are_explained(tmp_path, options, message):
         builds.build_aircraft(
             **{"name": "Petrel", **edited_decks(tmp_path, "aero", "", ""), "out": tmp_path, **options}
         )
+
+
+@pytest.mark.parametrize(
+    ("var_id", "message"), [("spare", "spare=1 would have no effect"), ("b", "in 'm' and another in 'kg'")]
+)
+def test_holding_an_unused_or_ambiguous_variable_is_refused(tmp_path, var_id, message):
+    extra = f'<variableDef varID="{var_id}" units="kg" initialValue="0"/><checkData>'
+    decks = edited_decks(tmp_path, "inertia", "<checkData>", extra)
+    with pytest.raises(AetherionError, match=message):
+        builds.build_aircraft("Petrel", **decks, out=tmp_path, bind={var_id: 1})
