@@ -85,7 +85,8 @@ def test_the_check_points_are_nasas(nasa_folder, case):
         ({"vt0_fps": 2000, "alt0_ft": 30013}, (-0.74158, -1.52786, 91.0658)),
     ],
 )
-def test_trim_matches_the_published_figures(load, parameters, expected):
+def test_trim_matches_a_trial_implementation(load, parameters, expected):
+    """The figures are from a separate implementation of the same decks, not from NASA."""
     plant = load("F16Plant").start(parameters)
     assert plant.read(["trim.alpha_deg", "trim.el_deg", "trim.pwr_pct"]) == pytest.approx(expected, rel=1e-5)
     assert plant.read(["out.alpha_deg", "ctrl.el_deg", "ctrl.pwr_pct"]) == pytest.approx(expected, rel=1e-5)
