@@ -1,5 +1,6 @@
 """The same command as `aetherion build`. If this Python lacks the dependencies, it sets up .venv first."""
 
+import platform
 import subprocess
 import sys
 import tomllib
@@ -8,6 +9,11 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent
+NO_WHEEL = (
+    "This Python is for Intel Macs, and the Numba that the build needs has no wheel for it. "
+    "On Apple silicon, use an arm64 Python. Otherwise build on another machine with --platform darwin64: "
+    "those FMUs are for Intel Macs too."
+)
 
 
 def has_dependencies() -> bool:
@@ -35,6 +41,8 @@ def run_in_own_environment() -> int:
 
 if __name__ == "__main__":
     if not has_dependencies():
+        if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+            sys.exit(NO_WHEEL)
         sys.exit(run_in_own_environment())
     from aetherion_core.cli import main
 

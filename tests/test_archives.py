@@ -1,16 +1,26 @@
 """What the build writes: the port contract, the model description and the files around it."""
 
+import io
 import math
+import platform
+import runpy
 import shutil
+import sys
 import zipfile
+from importlib import metadata
+from types import SimpleNamespace
 
 import fmpy
 import pytest
 from fmpy.validation import validate_fmu
-from master import MODELS, PROJECT, Master, aetherion
+from lxml import etree
+from master import MODELS, PROJECT, Master, aetherion, in_new_process
 
 from aetherion_core import __version__, builds, files
+from aetherion_core.compiler import platforms
 from aetherion_core.errors import AetherionError
+from aetherion_core.fmi.archive import standalone
+from fmus import F16Autopilot
 
 ENVIRONMENT = {
     **{f"wind.{w}_mps": ("m/s", 0) for w in ("north", "east", "down")},
@@ -128,6 +138,77 @@ def test_units_are_defined_in_si(unpacked):
     assert units["kt"].factor == pytest.approx(1852 / 3600)
 
 
+def test_fmpy_takes_start_values_in_display_units(unpacked):
+    def first_row(model, **start_values):
+        return fmpy.simulate_fmu(str(unpacked(model)), stop_time=0.02, start_values=start_values)[0]
+
+    row = first_row("F16Plant", alt0_ft=(3000, "m"), vt0_fps=(180, "m/s"), heading0_deg=(1, "rad"))
+    assert [row[f"out.{name}"] for name in ("alt_m", "vt_m_s", "yaw_rad")] == pytest.approx([3000, 180, 1])
+    in_degrees, in_radians = (
+        first_row("F16Autopilot", **{"fb.roll_rad": roll}) for roll in ((0.5, "deg"), math.radians(0.5))
+    )
+    assert in_degrees["ctrl.ail_deg"] == pytest.approx(in_radians["ctrl.ail_deg"]) != 0
+    with pytest.raises(Exception, match="not defined"):  # it would become 283 K of difference
+        first_row("F16Plant", **{"atm.deltaT_K": (10, "degC")})
+    for unit in describe(unpacked("F16Plant")).unitDefinitions:  # FMPy plots in the first
+        assert [shown.name for shown in unit.displayUnits[:1]] in ([], [unit.name])
+
+
+def test_every_archive_has_the_licence_and_says_what_it_needs(dist):
+    for path in dist.rglob("*.*"):
+        with zipfile.ZipFile(path) as archive:
+            licence = archive.read("documentation/licenses/license.txt").decode()
+            says_more = "documentation/externalDependencies.txt" in archive.namelist()
+        assert licence.endswith((PROJECT / "LICENSE").read_text(encoding="utf-8"))
+        assert says_more == (path.parent.name == "pythonfmu")
+
+
+def test_each_processors_code_is_in_the_folder_that_fmi_gives_it(tmp_path):
+    def library_path(target):
+        (tmp_path / target.name).write_text(target.name)
+        return tmp_path / target.name
+
+    blueprint = F16Autopilot.blueprint
+    model = SimpleNamespace(
+        name="M", blueprint=blueprint, ports=(), guid="", decks={}, library_path=library_path
+    )
+    with zipfile.ZipFile(io.BytesIO(standalone(model, platforms.resolve(["all"])))) as archive:
+        found = {name: archive.read(name) for name in archive.namelist() if name.startswith("binaries/")}
+    assert found == {
+        "binaries/linux64/M.so": b"linux64",
+        "binaries/aarch64-linux/M.so": b"linux-arm64",
+        "binaries/win64/M.dll": b"win64",
+        "binaries/darwin64/M.dylib": b"darwin64",
+        "binaries/aarch64-darwin/M.dylib": b"darwin64",
+    }
+
+
+def test_the_ssp_names_a_master_for_omsimulator(dist):
+    with zipfile.ZipFile(dist / "F16.ssp") as archive:
+        root = etree.fromstring(archive.read("SystemStructure.ssd"))
+    first = "ssd:System/ssd:Annotations/ssc:Annotation[1][@type='org.openmodelica']"  # it matches prefixes
+    path = f"{first}/oms:Annotations/oms:SimulationInformation/oms:FixedStepMaster"
+    (master,) = root.xpath(path, namespaces=root.nsmap)
+    assert (master.get("description"), master.get("stepSize")) == ("oms-ma", "0.005")
+
+
+def test_a_python_archive_leaves_nothing_behind_an_instance(unpacked):
+    code = """
+import gc
+master = Master(Path(sys.argv[1]))
+def cycles(count):
+    for _ in range(count):
+        master.fmu.fmi2FreeInstance(master.fmu.component)
+        master.fmu.instantiate(callbacks=master.callbacks)
+    gc.collect()
+    getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
+    return sys.getallocatedblocks()
+before = cycles(100)
+print(cycles(200) - before)
+"""
+    assert int(in_new_process(code, unpacked("pythonfmu/F16Autopilot"))) < 100  # under one for each
+
+
 def test_an_archive_carries_its_decks_and_a_page_of_ports(dist, resources):
     with zipfile.ZipFile(dist / "F16Plant.fmu") as archive:
         assert archive.read("resources/F16_aero.dml") == (resources / "F16_aero.dml").read_bytes()
@@ -154,6 +235,29 @@ def test_the_script_and_the_command_write_the_same_bytes(dist, tmp_path):
     for archive in (*dist.rglob("*.fmu"), dist / "F16.ssp"):
         for other in ("script", "command"):
             assert (tmp_path / other / archive.relative_to(dist)).read_bytes() == archive.read_bytes()
+
+
+def test_the_script_explains_an_intel_mac(monkeypatch):
+    def missing(name):
+        raise metadata.PackageNotFoundError(name)
+
+    monkeypatch.setattr(metadata, "version", missing)
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setitem(sys.modules, "venv", SimpleNamespace())
+    monkeypatch.setitem(sys.modules, "subprocess", SimpleNamespace())  # nothing may be installed
+    with pytest.raises(SystemExit, match=r"Intel Macs.*--platform darwin64"):
+        runpy.run_path(str(PROJECT / "build_fmus.py"), run_name="__main__")
+
+
+def test_a_deck_that_fails_its_own_checks_is_not_built(tmp_path, resources):
+    decks = shutil.copytree(resources, tmp_path / "decks")
+    (decks / "F16_prop.dml").write_bytes((decks / "F16_prop.dml").read_bytes().replace(b"12680", b"12681", 1))
+    script = PROJECT / "examples" / "stuck_elevator.py"
+    for build in (builds.build, lambda out, decks: builds.build_subclass(script, out, ["linux64"], decks)):
+        with pytest.raises(AetherionError, match=r"F16_prop\.dml:\d+: \d+ of \d+ checked values miss"):
+            build(tmp_path / "out", decks=decks)
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_failed_build_leaves_the_old_archives(tmp_path, resources):

@@ -92,11 +92,10 @@ def test_the_windows_binaries_under_wine(every_platform, unpacked, load, tmp_pat
 
 
 @pytest.mark.release
-def test_the_arm64_linux_binaries_under_qemu(unpacked, load, tmp_path):
-    builds.build(tmp_path / "dist", ["linux-arm64"])
+def test_the_arm64_linux_binaries_under_qemu(every_platform, unpacked, load, tmp_path):
     for model in MODELS:
         folder, qemu = (
-            unpacked(tmp_path / "dist" / f"{model}.fmu"),
+            unpacked(every_platform / f"{model}.fmu"),
             ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
         )
         result, expected = run_c_master(folder, load, model, PLATFORMS["linux-arm64"], tmp_path, qemu)
@@ -111,7 +110,13 @@ def test_the_mac_binary_holds_both_processors(every_platform, model):
         content = archive.read(f"binaries/darwin64/{model}.dylib")
     assert binaries == {
         f"binaries/{path}"
-        for path in (f"linux64/{model}.so", f"win64/{model}.dll", f"darwin64/{model}.dylib")
+        for path in (
+            f"linux64/{model}.so",
+            f"win64/{model}.dll",
+            f"darwin64/{model}.dylib",
+            f"aarch64-darwin/{model}.dylib",
+            f"aarch64-linux/{model}.so",
+        )
     }
     assert struct.unpack_from(">II", content) == (0xCAFEBABE, 2)
     for at, processor in ((8, 0x01000007), (28, 0x0100000C)):
@@ -126,6 +131,7 @@ def test_two_builds_are_byte_identical(every_platform, tmp_path):
     """The second is from another folder, with an empty cache."""
     for name in ("aetherion_core", "fmus", "resources"):
         shutil.copytree(PROJECT / name, tmp_path / name)
+    shutil.copy(PROJECT / "LICENSE", tmp_path)
     environment = {**os.environ, "AETHERION_CACHE": str(tmp_path / "cache"), "TZ": "Pacific/Auckland"}
     subprocess.run([*COMMAND, "build", "--platform", "all"], cwd=tmp_path, env=environment, check=True)
     archives = [path.relative_to(every_platform) for path in every_platform.rglob("*.*")]

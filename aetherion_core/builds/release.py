@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import fmus
 from aetherion_core.compiler.platforms import Platform, resolve
+from aetherion_core.daveml import Deck
 from aetherion_core.files import Location, write_whole
 from aetherion_core.fmi import archive, ssp
 from aetherion_core.fmi.model import Model
@@ -17,6 +18,12 @@ Report: TypeAlias = Callable[[str], None]
 
 def silent(message: str) -> None:
     pass
+
+
+def require_checks_passed(models: Iterable[Model]) -> None:
+    for path, content in {file.path: file.content for m in models for file in m.decks.values()}.items():
+        deck = Deck(path, content)
+        deck.require_passed(deck.check())
 
 
 def compile_all(models: Sequence[Model], platforms: Sequence[Platform], report: Report = silent) -> None:
@@ -48,6 +55,7 @@ def build(
     """Write every archive under `out`, and return their paths."""
     targets = resolve(platforms)
     models = {slave: Model(slave.blueprint, Path(decks) if decks else None) for slave in fmus.SLAVES}
+    require_checks_passed(models.values())
     Path(out).mkdir(parents=True, exist_ok=True)
     compile_all(list(models.values()), targets, report)
 

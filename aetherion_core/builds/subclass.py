@@ -13,7 +13,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from aetherion_core.builds.release import Report, compile_all, silent, write_archive
+from aetherion_core.builds.release import Report, compile_all, require_checks_passed, silent, write_archive
 from aetherion_core.compiler.platforms import host, resolve
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
@@ -141,6 +141,7 @@ def build_subclass(
             # Even a subclass of the autopilot may have state of its own to save.
             slave_class.blueprint = replace(slave_class.blueprint, has_checkpoints=True)
             model = Model(slave_class.blueprint, Path(decks) if decks else None)
+            require_checks_passed([model])
             compile_all([model], list({*targets, host()}), report)
             library = model.load()
             probe_class = type(name, (slave_class,), {"load_library": lambda _, library=library: library})

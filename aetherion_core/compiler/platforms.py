@@ -1,6 +1,5 @@
 """The platforms that a build can target."""
 
-import platform
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -17,12 +16,14 @@ class Platform(NamedTuple):
     name: str
     folder: str  # under binaries/ in an archive
     targets: tuple[Target, ...]
+    more_folders: tuple[str, ...] = ()  # that hold the same library
 
     @property
     def suffix(self) -> str:
         return SUFFIXES[self.folder]
 
 
+# FMI 2.0.5, 2.3: linux64, win64 and darwin64 mean x86-64, and other processors take FMI 3.0's names.
 PLATFORMS = {
     p.name: p
     for p in (
@@ -35,26 +36,26 @@ PLATFORMS = {
                 Target("x86_64-apple-macosx11.0.0", "x86_64-macos.11.0"),
                 Target("arm64-apple-macosx11.0.0", "aarch64-macos.11.0"),
             ),
+            (
+                "aarch64-darwin",
+            ),  # many masters on Apple silicon still look in darwin64, so both are universal
         ),
-        # FMI 2.0 has no folder of its own for this one.
-        Platform("linux-arm64", "linux64", (Target("aarch64-unknown-linux-gnu", "aarch64-linux-gnu.2.17"),)),
+        Platform(
+            "linux-arm64", "aarch64-linux", (Target("aarch64-unknown-linux-gnu", "aarch64-linux-gnu.2.17"),)
+        ),
     )
 }
 
 
 def host() -> Platform:
-    return PLATFORMS[
-        "linux-arm64" if (HOST_FOLDER, platform.machine()) == ("linux64", "aarch64") else HOST_FOLDER
-    ]
+    return next(p for p in PLATFORMS.values() if p.folder == HOST_FOLDER)
 
 
 def resolve(names: Iterable[str]) -> tuple[Platform, ...]:
-    groups = {"host": [host().name], "all": list(SUFFIXES), **{name: [name] for name in PLATFORMS}}
+    groups = {"host": [host().name], "all": list(PLATFORMS), **{name: [name] for name in PLATFORMS}}
     chosen: set[str] = set()
     for name in names:
         if name not in groups:
             raise AetherionError(f"Unknown platform {name!r}.{suggestion(name, groups)}")
         chosen.update(groups[name])
-    if {"linux64", "linux-arm64"} <= chosen:
-        raise AetherionError("linux64 and linux-arm64 share one folder in an FMU. Build them separately.")
     return tuple(p for p in PLATFORMS.values() if p.name in chosen)

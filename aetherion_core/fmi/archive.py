@@ -16,6 +16,12 @@ from aetherion_core.fmi.ports import Blueprint, Port
 # pythonfmu publishes its binary for these platforms alone.
 PYTHONFMU_BINARIES = {"linux64": "linux64/libpythonfmu-export.so", "win64": "win64/pythonfmu-export.dll"}
 
+_EXTERNAL_DEPENDENCIES = b"""\
+This FMU runs only in a process that hosts 64-bit CPython 3.11 or later, such as FMPy or PyFMI.
+It carries its own Python code and pythonfmu's, and needs only the standard library.
+If it was built from a subclass that imports other packages, such as NumPy, install those in the host.
+"""
+
 
 @dataclass(frozen=True)
 class PythonSlave:
@@ -45,17 +51,30 @@ def zipped(members: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
+def licence() -> dict[str, bytes]:
+    """Our licence, as a member. A wheel carries it inside the package; a checkout has it beside."""
+    core = toolchain.CORE_FOLDER
+    path = core / "LICENSE" if (core / "LICENSE").is_file() else core.with_name("LICENSE")
+    scope = (
+        "This licence covers what comes from aetherion-fmu. Other decks and code keep their owners' terms."
+    )
+    return {"documentation/licenses/license.txt": f"{scope}\n\n{path.read_text(encoding='utf-8')}".encode()}
+
+
 def _common_members(model: Model, description: Description, is_python: bool) -> dict[str, bytes]:
     return {
         "modelDescription.xml": model_description(description, is_python),
         "documentation/index.html": port_page(description),
+        **licence(),
         **{f"resources/{deck.name}": deck.content for deck in model.decks.values()},
     }
 
 
-def _libraries(model: Model, platforms: Sequence[Platform], folder: str) -> dict[str, bytes]:
+def _libraries(model: Model, platforms: Sequence[Platform], top: str) -> dict[str, bytes]:
     return {
-        f"{folder}/{p.folder}/{model.name}{p.suffix}": model.library_path(p).read_bytes() for p in platforms
+        f"{top}/{folder}/{model.name}{p.suffix}": model.library_path(p).read_bytes()
+        for p in platforms
+        for folder in (p.folder, *p.more_folders)
     }
 
 
@@ -92,7 +111,7 @@ def python_archive(model: Model, slave: PythonSlave, platforms: Sequence[Platfor
     description = Description(slave.blueprint, model.ports + slave.own_ports, guid_of(key))
     package, entry = f"aetherion_{key}", f"slave_{key}"
     identity = ascii((slave.module, slave.class_name, model.name, model.guid))
-    entry_source = f"import {package}\n\nSlave = {package}.slave_class(globals(), *{identity})\n"
+    entry_source = f"import {package}\n\n{package}.enter(globals(), locals(), *{identity})\n"
     binaries = toolchain.package_folder("pythonfmu") / "resources" / "binaries"
     licences = [path for path in files("pythonfmu") or () if path.name.startswith("LICENSE")]
     return zipped(
@@ -108,6 +127,7 @@ def python_archive(model: Model, slave: PythonSlave, platforms: Sequence[Platfor
                 ).read_bytes()
                 for p in platforms
             },
+            "documentation/externalDependencies.txt": _EXTERNAL_DEPENDENCIES,
             "resources/slavemodule.txt": entry.encode(),
             f"resources/{entry}.py": entry_source.encode(),
         }

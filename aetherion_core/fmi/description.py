@@ -12,6 +12,14 @@ from lxml.builder import E
 from aetherion_core import __version__, units
 from aetherion_core.fmi.ports import Blueprint, Port
 
+# None has an offset, since a port in K may be a difference.
+_DISPLAY_UNITS = (
+    *("m", "ft", "km", "nmi", "m/s", "ft/s", "kt", "km/h", "ft/min", "m/s2", "ft/s2", "s", "ms", "min"),
+    *("rad", "deg", "rad/s", "deg/s", "rad/s2", "deg/s2", "K", "degR"),
+    *("kg", "lbm", "slug", "kg/s", "lbm/s", "kg/m3", "slug/ft3"),
+    *("N", "kN", "lbf", "N.m", "ft.lbf", "Pa", "hPa", "psf"),
+)
+
 
 @dataclass(frozen=True)
 class Description:
@@ -43,6 +51,16 @@ def base_unit(name: str) -> dict[str, str] | None:
         "factor": repr(unit.factor),
         **({"offset": repr(unit.offset)} if unit.offset else {}),
     }
+
+
+def _unit_definition(name: str) -> Any:
+    base = base_unit(name)
+    if base is None:
+        return E.Unit(name=name)
+    others = [u for u in _DISPLAY_UNITS if u != name and units.comparable(u, name) and "offset" not in base]
+    shown = [name, *others] if others else []  # FMPy plots in the first, and a port's name carries its unit
+    displays = (E.DisplayUnit(name=other, factor=repr(units.convert(1.0, name, other))) for other in shown)
+    return E.Unit(E.BaseUnit(base), *displays, name=name)
 
 
 def _variable(reference: int, port: Port, indices: dict[str, int]) -> Any:
@@ -108,10 +126,7 @@ def model_description(description: Description, is_python: bool) -> bytes:
         "canSerializeFMUstate": blueprint.has_checkpoints,
         "providesDirectionalDerivative": blueprint.has_derivatives and not is_python,
     }
-    definitions = [
-        E.Unit(*([E.BaseUnit(base)] if (base := base_unit(name)) else []), name=name)
-        for name in sorted({port.unit for port in ports} - {""})
-    ]
+    definitions = [_unit_definition(name) for name in sorted({port.unit for port in ports} - {""})]
     categories = ("Warning", "Discard", "Error", "Fatal") if is_python else ("Error",)
     root = E.fmiModelDescription(
         E.CoSimulation(

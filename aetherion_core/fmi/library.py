@@ -1,6 +1,7 @@
 """A standalone FMU's library, called through ctypes."""
 
 import ctypes
+import platform
 import struct
 import sys
 import weakref
@@ -12,8 +13,10 @@ from typing import Any
 
 from aetherion_core.errors import AetherionError
 
-SUFFIXES = {"linux64": ".so", "win64": ".dll", "darwin64": ".dylib"}
-HOST_FOLDER = {"win32": "win64", "darwin": "darwin64"}.get(sys.platform, "linux64")
+SUFFIXES = {"linux64": ".so", "win64": ".dll", "darwin64": ".dylib", "aarch64-linux": ".so"}
+HOST_FOLDER = {"win32": "win64", "darwin": "darwin64"}.get(sys.platform) or (
+    "aarch64-linux" if platform.machine() == "aarch64" else "linux64"
+)
 
 _CO_SIMULATION = 1
 _Logger = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int, c_char_p, c_char_p)

@@ -58,9 +58,14 @@ def _guarded_class(module: str, class_name: str, library_name: str, library_guid
     return guarded(getattr(import_module(f"{__name__}.{module}"), class_name), library_name, library_guid)
 
 
-def slave_class(entry_globals: dict[str, Any], *identity: str) -> type:
-    """Called by the entry module, which pythonfmu runs again for every instance."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(entry_globals))  # its binary releases them once too often
-    if sys.path and Path(sys.path[0], __name__).is_dir():
-        del sys.path[0]  # and puts the resources folder here each time
-    return _guarded_class(*identity)
+def enter(entry_globals: dict[str, Any], entry_locals: dict[str, Any], *identity: str) -> None:
+    """Called by the entry module, which pythonfmu 0.7.0's binary imports and then runs for each instance."""
+    if entry_locals is not entry_globals:  # it is the binary's own run
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(entry_globals))  # it releases them once too often
+        # It puts the resources folder on the path each time, and never releases that text.
+        folder = sys.path[0]
+        if Path(folder, __name__).is_dir() and sys.path.pop(0) is folder:
+            ctypes.pythonapi.Py_DecRef(ctypes.py_object(folder))
+    # The binary leaks the names of the bases of each class that it finds among the locals.
+    # If it finds none, it takes the module's attribute with the empty name.
+    entry_globals[""] = _guarded_class(*identity)

@@ -6,7 +6,7 @@ from typing import Any
 from lxml.builder import ElementMaker
 
 from aetherion_core import __version__
-from aetherion_core.fmi.archive import zipped
+from aetherion_core.fmi.archive import licence, zipped
 from aetherion_core.fmi.description import base_unit, serialised
 from aetherion_core.fmi.model import Model
 from aetherion_core.fmi.ports import Port
@@ -15,8 +15,9 @@ _NAMESPACES = {
     "ssd": "http://ssp-standard.org/SSP1/SystemStructureDescription",
     "ssc": "http://ssp-standard.org/SSP1/SystemStructureCommon",
     "osp": "http://opensimulationplatform.com/SSP/OSPAnnotations",
+    "oms": "https://raw.githubusercontent.com/OpenModelica/OMSimulator/master/schema/oms.xsd",
 }
-SSD, SSC, OSP = (ElementMaker(namespace=uri, nsmap=_NAMESPACES) for uri in _NAMESPACES.values())
+SSD, SSC, OSP, OMS = (ElementMaker(namespace=uri, nsmap=_NAMESPACES) for uri in _NAMESPACES.values())
 
 
 def _component(name: str, model: Model, ports: list[Port]) -> Any:
@@ -49,11 +50,18 @@ def closed_loop_system(name: str, plant: Model, autopilot: Model, archives: Mapp
     ]
     ends = ("startElement", "startConnector", "endElement", "endConnector")
     unit_names = sorted({port.unit for _, ports in components.values() for port in ports} - {""})
-    algorithm = OSP.Algorithm(OSP.FixedStepAlgorithm(baseStepSize=repr(autopilot.blueprint.step_s)))
+    step_s = repr(autopilot.blueprint.step_s)
+    algorithm = OSP.Algorithm(OSP.FixedStepAlgorithm(baseStepSize=step_s))
+    # OMSimulator takes the kind of system from this, and refuses one without it.
+    master = OMS.FixedStepMaster(
+        description="oms-ma", stepSize=step_s, absoluteTolerance="0.0001", relativeTolerance="0.0001"
+    )
+    information = OMS.Annotations(OMS.SimulationInformation(master))
     root = SSD.SystemStructureDescription(
         SSD.System(
             SSD.Elements(*(_component(role, *parts) for role, parts in components.items())),
             SSD.Connections(*(SSD.Connection(dict(zip(ends, wire, strict=True))) for wire in wires)),
+            SSD.Annotations(SSC.Annotation(information, type="org.openmodelica")),
             name=name,
         ),
         SSD.Units(*(SSC.Unit(SSC.BaseUnit(base_unit(unit)), name=unit) for unit in unit_names)),
@@ -68,4 +76,4 @@ def closed_loop_system(name: str, plant: Model, autopilot: Model, archives: Mapp
         generationTool=f"aetherion-fmu {__version__}",
     )
     members = {f"resources/{model.name}.fmu": archives[model.name] for model in (plant, autopilot)}
-    return zipped({"SystemStructure.ssd": serialised(root), **members})
+    return zipped({"SystemStructure.ssd": serialised(root), **members, **licence()})
