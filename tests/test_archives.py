@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import fmpy
 import pytest
 from fmpy.validation import validate_fmu
+from handmade import check_case
 from lxml import etree
 from master import MODELS, PROJECT, Master, aetherion, in_new_process
 
@@ -252,10 +253,12 @@ def test_the_script_explains_an_intel_mac(monkeypatch):
 
 def test_a_deck_that_fails_its_own_checks_is_not_built(tmp_path, resources):
     decks = shutil.copytree(resources, tmp_path / "decks")
-    (decks / "F16_prop.dml").write_bytes((decks / "F16_prop.dml").read_bytes().replace(b"12680", b"12681", 1))
+    wrong = check_case([("PWR", "pct", 0), ("ALT", "ft", 0), ("RMACH", "nd", 0)], [("FEX", "lbf", -1, 0.1)])
+    deck = decks / "F16_prop.dml"
+    deck.write_bytes(deck.read_bytes().replace(b"</DAVEfunc>", f"{wrong}</DAVEfunc>".encode()))
     script = PROJECT / "examples" / "stuck_elevator.py"
     for build in (builds.build, lambda out, decks: builds.build_subclass(script, out, ["linux64"], decks)):
-        with pytest.raises(AetherionError, match=r"F16_prop\.dml:\d+: \d+ of \d+ checked values miss"):
+        with pytest.raises(AetherionError, match=r"F16_prop\.dml:\d+: 1 of \d+ checked values miss"):
             build(tmp_path / "out", decks=decks)
     assert not (tmp_path / "out").exists()
 
