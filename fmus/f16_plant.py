@@ -1,111 +1,45 @@
 """F16Plant: the F-16 in six degrees of freedom, trimmed at initialisation."""
 
-from aetherion_core.fmi.ports import Blueprint, input_port, output, parameter
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 from fmus import flight_ports
 from fmus.cached_slave import CachedSlave
-from fmus.flight_ports import AIRFLOW, ATTITUDE, PLACE, angle
 
-# Kitty Hawk, as in NASA's case 11.
-SPEED_FPS, ALTITUDE_FT, LATITUDE_DEG, LONGITUDE_DEG, HEADING_DEG = (
-    565.685,
-    10013.0,
-    36.0191667,
-    -75.6744444,
-    45.0,
-)
-_SURFACE = {"minimum": -90.0, "maximum": 90.0}
-_BODY_AXES = tuple(zip("uvw", "pqr", "xyz", strict=True))
+if TYPE_CHECKING:
+    from aetherion_core.daveml import Deck
+    from aetherion_core.modelling import System
 
 PARAMETERS = (
-    parameter("vt0_fps", "ft/s", SPEED_FPS, "True airspeed of the trim", minimum=1.0, maximum=3e4),
-    parameter(
-        "alt0_ft", "ft", ALTITUDE_FT, "Altitude of the trim", minimum=-16404.0, maximum=3.28e6, nominal=1e4
-    ),
-    flight_ports.latitude(LATITUDE_DEG),
-    angle("lon0_deg", LONGITUDE_DEG, "Initial longitude"),
-    angle("heading0_deg", HEADING_DEG, "Initial heading, clockwise from north"),
-    angle("roll0_deg", 0.0, "Initial roll angle", 180.0),
-    parameter(
-        "xcg_from_ac_ft",
-        "ft",
-        None,
-        "How far the CG is ahead of the deck's moment reference centre",
-        minimum=-300.0,
-        maximum=300.0,
-    ),
-    parameter(
-        "solver.abs_tol", "", 1e-12, "Absolute tolerance of Newton's iteration", minimum=1e-30, maximum=0.1
-    ),
-    parameter(
-        "solver.rel_tol",
-        "",
-        1e-10,
-        "Relative tolerance of Newton's iteration; the error control follows it",
-        minimum=1e-30,
-        maximum=0.1,
-    ),
-    flight_ports.MAX_STEP,
-    *flight_ports.WIND,
-    *(
-        parameter(
-            f"turb.sigma_{name}_mps",
-            "m/s",
-            0.0,
-            f"RMS Dryden gust along body {axis}",
-            minimum=0.0,
-            maximum=100.0,
-        )
-        for name, _, axis in _BODY_AXES
-    ),
-    *(
-        parameter(
-            f"turb.L_{name}_m",
-            "m",
-            533.4,
-            f"MIL-F-8785C scale length of the gust along body {axis}",
-            minimum=0.01,
-            maximum=1e6,
-        )
-        for name, _, axis in _BODY_AXES
-    ),
-    parameter(
-        "turb.seed", "", 1.0, "Seed of the gusts, a whole number", minimum=0.0, maximum=2.0**53, whole=True
-    ),
-    *flight_ports.ATMOSPHERE,
-)
-CONTROLS = (
-    input_port("ctrl.el_deg", "deg", None, "Elevator, positive nose down", seed="trim.el_deg", **_SURFACE),
-    input_port("ctrl.ail_deg", "deg", 0.0, "Aileron, positive to roll left", **_SURFACE),
-    input_port("ctrl.rdr_deg", "deg", 0.0, "Rudder, positive to yaw left", **_SURFACE),
-    input_port("ctrl.pwr_pct", "%", None, "Throttle", seed="trim.pwr_pct", minimum=0.0, maximum=100.0),
-)
+    "vt0_fps", "alt0_ft", "lat0_deg", "lon0_deg", "heading0_deg", "roll0_deg", "xcg_from_ac_ft",
+    "solver.abs_tol", "solver.rel_tol", "solver.max_step_s", *flight_ports.WIND,
+    "turb.sigma_u_mps", "turb.sigma_v_mps", "turb.sigma_w_mps", "turb.L_u_m", "turb.L_v_m", "turb.L_w_m",
+    "turb.seed", *flight_ports.ATMOSPHERE,
+)  # fmt: skip
+CONTROLS = ("ctrl.el_deg", "ctrl.ail_deg", "ctrl.rdr_deg", "ctrl.pwr_pct")
 OUTPUTS = (
-    *flight_ports.OUTPUTS,
-    output("out.alpha_deg", "deg", "Angle of attack", depends_on=AIRFLOW, period=360.0),
-    output("out.beta_deg", "deg", "Sideslip", depends_on=AIRFLOW),
-    output("out.thrust_N", "N", "Thrust along body x", depends_on=flight_ports.EVERY_STATE),
-    output("out.mass_kg", "kg", "Mass, which is constant"),
-    *(
-        output(f"out.wind_{way}_m_s", "m/s", f"Steady wind plus gust, {way}", depends_on=ATTITUDE + PLACE)
-        for way in ("north", "east", "down")
-    ),
-    *(output(f"out.gust_{name}_m_s", "m/s", f"Gust along body {axis}") for name, _, axis in _BODY_AXES),
-    *(
-        output(f"out.gust_{name}_rad_s", "rad/s", f"The gust's turn about body {axis}")
-        for _, name, axis in _BODY_AXES
-    ),
-    output("trim.alpha_deg", "deg", "Angle of attack of the initial trim"),
-    output("trim.el_deg", "deg", "Elevator of the initial trim"),
-    output("trim.pwr_pct", "%", "Throttle of the initial trim"),
-)
+    *flight_ports.OUTPUTS, "out.alpha_deg", "out.beta_deg", "out.thrust_N", "out.mass_kg",
+    "out.wind_north_m_s", "out.wind_east_m_s", "out.wind_down_m_s",
+    "out.gust_u_m_s", "out.gust_v_m_s", "out.gust_w_m_s", "out.gust_p_rad_s", "out.gust_q_rad_s", "out.gust_r_rad_s",
+    "trim.alpha_deg", "trim.el_deg", "trim.pwr_pct",
+)  # fmt: skip
 
 
 class F16Plant(CachedSlave):
-    blueprint = Blueprint(
-        name="F16Plant",
-        description="NASA's F-16 over the rotating Earth, in wind and Dryden turbulence. It starts in trim.",
-        vehicle="aircraft",
-        ports=PARAMETERS + CONTROLS + OUTPUTS + flight_ports.STATES,
-        decks={"aero": "F16_aero.dml", "prop": "F16_prop.dml", "inertia": "F16_inertia.dml"},
-        bindings={"CG_PCT_MAC": 25.0},
-    )
+    deck_files = ("F16_aero.dml", "F16_prop.dml", "F16_inertia.dml")
+
+    @staticmethod
+    def compose(
+        aero: "Deck", engine: "Deck", inertia: "Deck", bind: Mapping[str, str | float] | None = None
+    ) -> "System":
+        from aetherion_core import components as parts
+        from aetherion_core.modelling import System
+
+        return System(
+            "F16Plant",
+            *parts.body_in_air(),
+            *parts.airframe(aero, engine, inertia, {"CG_PCT_MAC": 25.0} if bind is None else bind),
+            description="NASA's F-16 over the rotating Earth, in wind and Dryden turbulence. It starts in trim.",
+            ports=(*PARAMETERS, *CONTROLS, *OUTPUTS, *parts.TEXTBOOK_PORTS),
+            step_s=0.02,
+        )

@@ -2,28 +2,25 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from aetherion_core import units
-from aetherion_core.builds.release import Report, compile_all, silent, write_archive
+from aetherion_core.assembly.assembled import Assembly, NoDefaultTrim
+from aetherion_core.assembly.packing import bindings_of, model_of
+from aetherion_core.builds.release import write_archive
 from aetherion_core.compiler.platforms import resolve
+from aetherion_core.compiler.toolchain import Report, silent
 from aetherion_core.daveml import Deck, signals
-from aetherion_core.daveml.binding import Binding
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.files import Location
 from aetherion_core.fmi import archive
-from aetherion_core.fmi.model import Model
-from aetherion_core.fmi.ports import Blueprint
-from aetherion_core.vehicles.aircraft import NoDefaultTrim
-from aetherion_core.vehicles.airframe import Airframe
-from fmus import F16Plant
+from aetherion_core.fmi.model import compile_all, require_identifier
+from aetherion_core.modelling import System
+from aetherion_core.modelling.places import ModelError
+from fmus import F16Plant, f16_plant
 
-# If the F-16's default flight is beyond the aircraft: any speed at that height, then lower down.
-_OTHER_FLIGHTS: tuple[dict[str, float | None], ...] = (
-    {"vt0_fps": None},
-    {"vt0_fps": None, "alt0_ft": 1000.0},
-)
+_SPEEDS_FPS = [float(round(20.0 * 1.3**n)) for n in range(18)]
+_LOW_FT = 1000.0
 
 
 def _held(var_id: str, value: float, decks: Iterable[Deck]) -> float:
@@ -61,57 +58,43 @@ def _mapped(name: str, choice: str, decks: Iterable[Deck]) -> tuple[str, str]:
     return signals.BY_NAME[signal].name, var_id
 
 
-def _checked_bindings(given: Mapping[str, str | float], decks: Mapping[str, Deck]) -> dict[str, str | float]:
+def _aircraft(name: str, decks: list[Deck], given: Mapping[str, str | float]) -> System:
     checked: dict[str, str | float] = {}
     typed: dict[str, str] = {}
-    for name, choice in given.items():
-        key, value = (
-            _mapped(name, choice, decks.values())
-            if isinstance(choice, str)
-            else (name, _held(name, choice, decks.values()))
-        )
+    for left, choice in given.items():
+        key, value = _mapped(left, choice, decks) if isinstance(choice, str) else (left, _held(left, choice, decks))
         if key in checked:
-            raise AetherionError(f"{typed[key]} and --bind {name}={choice} both bind {key}. Drop one.")
-        checked[key], typed[key] = value, f"--bind {name}={choice}"
-    if checked:
-        bindings = {role: Binding(deck, checked) for role, deck in decks.items()}
-        Airframe(bindings)  # connects them as the build will
-        for key in checked:
-            if not any(key in binding.used_choices for binding in bindings.values()):
-                raise AetherionError(
-                    f"{typed[key]} would have no effect: the aircraft's loads and mass do not depend on it, "
-                    "or the deck or another --bind already sets that variable."
-                )
-    return checked
+            raise AetherionError(f"{typed[key]} and --bind {left}={choice} both bind {key}. Drop one.")
+        checked[key], typed[key] = value, f"--bind {left}={choice}"
+    aero, engine, inertia = decks
+    description = f"{name} over the rotating Earth, in wind and Dryden turbulence. It starts in trim."
+    system = System(name, F16Plant.compose(aero, engine, inertia, checked), description=description)
+    used = {key for _, binding in bindings_of(system) for key in binding.used_choices}
+    for key in (key for key in checked if key not in used):
+        raise AetherionError(
+            f"{typed[key]} would have no effect: the aircraft's loads and mass do not depend on it, "
+            "or the deck or another --bind already sets that variable."
+        )
+    return system
 
 
-def _with_defaults(blueprint: Blueprint, defaults: Mapping[str, float | None]) -> Model:
-    parameters = {port.name: port for port in blueprint.ports if port.causality == "parameter"}
-    for name, value in defaults.items():
-        if name not in parameters:
-            raise AetherionError(f"There is no parameter {name!r}.{suggestion(name, parameters)}")
-        port = parameters[name]
-        if value is not None and not (
-            port.minimum <= value <= port.maximum and (not port.whole or value % 1 == 0)
-        ):
-            kind = "a whole number " if port.whole else ""
-            raise AetherionError(
-                f"{name} cannot be {value:g}: it must be {kind}from {port.minimum:g} to {port.maximum:g}."
-            )
-    ports = tuple(replace(port, start=defaults.get(port.name, port.start)) for port in blueprint.ports)
-    return Model(replace(blueprint, ports=ports))
+def _flight_that_trims(assembly: Assembly, given: Iterable[str]) -> dict[str, float]:
+    """The F-16's default flight, or else the middle of the speeds that trim at that height, or lower down."""
 
-
-def _model_that_trims(blueprint: Blueprint, defaults: Mapping[str, float]) -> Model:
-    failures = []
-    for flight in ({}, *_OTHER_FLIGHTS):
-        model = _with_defaults(blueprint, {**flight, **defaults})
+    def refusal(flight: dict[str, float]) -> str:
         try:
-            if model.ports:
-                return model
-        except NoDefaultTrim as failure:
-            failures.append(failure)
-    raise failures[0 if "vt0_fps" in defaults else -1]
+            assembly.trimmed(flight)
+        except NoDefaultTrim as error:
+            return str(error)
+        return ""
+
+    if not (cause := refusal({})):
+        return {}
+    for height in [{}] if "alt0_ft" in given else [{}, {"alt0_ft": _LOW_FT}]:
+        flights = [height] if "vt0_fps" in given else [{**height, "vt0_fps": speed} for speed in _SPEEDS_FPS]
+        if trimming := [flight for flight in flights if not refusal(flight)]:
+            return trimming[len(trimming) // 2]
+    raise NoDefaultTrim(f"{cause} Give the default flight with --set vt0_fps=... --set alt0_ft=...")
 
 
 def build_aircraft(
@@ -125,21 +108,35 @@ def build_aircraft(
     platforms: Iterable[str] = ("host",),
     report: Report = silent,
 ) -> Path:
-    """Write `out/name.fmu`. `bind` maps standard signals to varIDs, or holds varIDs at numbers."""
-    targets = resolve(platforms)
-    paths = {"aero": Path(aero), "prop": Path(prop), "inertia": Path(inertia)}
-    decks = {role: Deck(path) for role, path in paths.items()}
-    for deck in decks.values():
+    """Write `out/name.fmu`, a plant with F16Plant's ports, and return its path.
+
+    Args:
+        name: The FMU's name.
+        aero: The aerodynamic deck.
+        prop: The propulsion deck.
+        inertia: The deck of mass properties.
+        out: The folder to write to.
+        bind: Maps standard signals to varIDs, or holds varIDs at numbers.
+        defaults: Start values for parameters, such as vt0_fps.
+        platforms: Names such as "host", "win64" or "all".
+        report: Is given a line at each stage.
+    """
+    require_identifier(name)
+    targets, decks = resolve(platforms), [Deck(path) for path in (aero, prop, inertia)]
+    for deck in decks:
         deck.require_passed(deck.check())
-    blueprint = replace(
-        F16Plant.blueprint,
-        name=name,
-        description=f"{name} over the rotating Earth, in wind and Dryden turbulence. It starts in trim.",
-        decks={role: str(path.absolute()) for role, path in paths.items()},
-        bindings=_checked_bindings(bind or {}, decks),
-    )
-    model = _model_that_trims(blueprint, defaults or {})
-    starts = {port.name: port.start for port in model.ports}
-    report(f"{name} trims by default at vt0_fps={starts['vt0_fps']:g}, alt0_ft={starts['alt0_ft']:g}")
+    system = _aircraft(name, decks, bind or {})
+    try:
+        for port, value in (defaults or {}).items():
+            if port not in f16_plant.PARAMETERS:
+                raise AetherionError(f"There is no parameter {port!r}.{suggestion(port, f16_plant.PARAMETERS)}")
+            system[port] = value
+        assembly = Assembly(system)
+    except ModelError as error:  # no line of Python is to blame
+        raise AetherionError(error.cause) from None
+    for port, value in _flight_that_trims(assembly, defaults or {}).items():
+        system[port] = value
+    model = model_of(assembly)
+    report(f"{name} trims by default at vt0_fps={system['vt0_fps']:g}, alt0_ft={system['alt0_ft']:g}")
     compile_all([model], targets, report)
     return write_archive(Path(out, f"{name}.fmu"), archive.standalone(model, targets), report)

@@ -4,23 +4,33 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from aetherion_core.builds.release import Report, compile_all, silent, write_archive
+from aetherion_core.assembly.assembled import Assembly
+from aetherion_core.assembly.packing import model_of
+from aetherion_core.builds.release import write_archive
 from aetherion_core.compiler.platforms import host, resolve
+from aetherion_core.compiler.toolchain import Report, silent
+from aetherion_core.components import BareDeck
 from aetherion_core.daveml import Deck, DeckError
 from aetherion_core.daveml.definitions import CheckCase
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
 from aetherion_core.fmi import archive
 from aetherion_core.fmi.library import Instance
-from aetherion_core.fmi.model import Model
-from aetherion_core.fmi.ports import Blueprint
-from aetherion_core.vehicles.bare_deck import deck_ports
+from aetherion_core.fmi.model import compile_all
+from aetherion_core.modelling import System
 
 
 def export_deck(
     path: Location, out: Location, platforms: Iterable[str] = ("host",), report: Report = silent
 ) -> Path:
-    """Write the FMU `out`, but only if the deck's check cases pass in the compiled code."""
+    """Write a deck as an FMU, but only if its check cases pass in the compiled code.
+
+    Args:
+        path: The deck.
+        out: The .fmu file to write.
+        platforms: Names such as "host", "win64" or "all".
+        report: Is given a line at each stage.
+    """
     if Path(out).suffix.lower() != ".fmu":
         raise AetherionError(f"The output must be a .fmu file, not {out}.")
     targets, deck = resolve(platforms), Deck(path)
@@ -28,16 +38,9 @@ def export_deck(
     if state := next((v for v in deck.variables.values() if v.needs_integrating), None):
         cause = f"{state.var_id!r} is a state (<isState>), which an exported deck does not integrate"
         raise DeckError(deck.path, state.line, f"{cause}. Mark it <isInput> instead, if the master does.")
-    blueprint = Blueprint(
-        name=re.sub(r"\W|^(?=\d)", "_", Path(out).stem, flags=re.ASCII)[:100],
-        description=deck.name,
-        vehicle="bare_deck",
-        ports=deck_ports(deck),
-        decks={"deck": str(deck.path.absolute())},
-        stop_time_s=1.0,
-        naming_convention="flat",
-    )
-    model = Model(blueprint)
+    name = re.sub(r"\W|^(?=\d)", "_", Path(out).stem, flags=re.ASCII)[:100]
+    system = System(name, BareDeck(deck), description=deck.name, stop_time_s=1.0)
+    model = model_of(Assembly(system), has_flat_names=True)
     compile_all([model], list({*targets, host()}), report)
     library, references = model.load(), {port.name: reference for reference, port in enumerate(model.ports)}
 

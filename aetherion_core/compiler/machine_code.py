@@ -31,6 +31,8 @@ _SCALARS = {
 _C_LIBRARY = re.compile(
     r"llvm\..*|a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|pow|fmod|sqrt|cbrt|hypot|erfc?|floor|ceil|rint|trunc"
 )
+# Nothing reads errno, so a result that nobody uses need not be computed.
+_MATHS_CALL = re.compile(r"^(declare double @[a-z0-9]+\([^)]*\)).*$", re.MULTILINE)
 
 
 def _argument_type(name: str, named_types: Mapping[str, Any]) -> Any:
@@ -82,7 +84,7 @@ def translate(entries: Entries, named_types: Mapping[str, Any]) -> bytes:
     for function, arguments in entries.items():
         signature = numba.int64(*(_argument_type(name, named_types) for name in arguments.split(", ")))
         entry = numba.cfunc(signature, **_OPTIONS)(function)
-        part = llvm.parse_assembly(entry.inspect_llvm())
+        part = llvm.parse_assembly(_MATHS_CALL.sub(r"\1 nounwind willreturn memory(none)", entry.inspect_llvm()))
         part.get_function(entry.native_name).name = function.__name__
         module.link_in(part)
     for symbol in sorted(data.keys() & {variable.name for variable in module.global_variables}):

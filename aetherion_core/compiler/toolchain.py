@@ -57,6 +57,14 @@ def package_folder(name: str) -> Path:
 
 
 @cache
+def sources_digest() -> str:
+    """Of all of this product that a model or an archive can be made from."""
+    paths = (path for top in (CORE_FOLDER, CORE_FOLDER.with_name("fmus")) for path in sorted(top.rglob("*.*")))
+    sources = (path for path in paths if path.suffix in (".py", ".c", ".html") and not {"studies", "cli"} & set(path.relative_to(CORE_FOLDER.parent).parts))
+    return stored.digest(path.read_bytes().replace(b"\r\n", b"\n") for path in sources)
+
+
+@cache
 def tools_digest() -> str:
     return stored.digest([*map(version, ("numba", "llvmlite", "ziglang")), str(sys.version_info[:2])])
 

@@ -22,7 +22,7 @@ class Binding:
 
     def __init__(self, deck: Deck, choices: Mapping[str, str | float] | None = None) -> None:
         self.deck = deck
-        self._choices = choices or {}
+        self.choices = choices or {}
         self.used_choices: set[str] = set()  # those that a connected result depends on
         self._reversed: set[str] = set()
 
@@ -32,7 +32,7 @@ class Binding:
 
     def find(self, signal: Signal, among: Iterable[Variable] | None = None) -> Variable | None:
         candidates = list(self.deck.variables.values() if among is None else among)
-        chosen = self._choices.get(signal.name)
+        chosen = self.choices.get(signal.name)
         if mapped := next((v for v in candidates if v.var_id == chosen), None):
             return mapped
         spellings = {name.lower() for name in (signal.name, *signal.aliases)}
@@ -47,7 +47,7 @@ class Binding:
 
     def find_input(self, signal: Signal) -> Variable | None:
         """A variable that is mapped to one signal does not answer to its name as another."""
-        taken = {self._choices.get(s.name) for s in (*FLOW, *CONTROLS)} - {self._choices.get(signal.name)}
+        taken = {self.choices.get(s.name) for s in (*FLOW, *CONTROLS)} - {self.choices.get(signal.name)}
         free = (v for v in self.deck.variables.values() if not v.is_computed and v.var_id not in taken)
         return self.find(signal, free)
 
@@ -72,7 +72,7 @@ class Binding:
         """Nodes for the wanted signals. `usual` are the offered signals that such a deck mostly takes."""
         given = {
             var_id: graph.node(value)
-            for var_id, value in self._choices.items()
+            for var_id, value in self.choices.items()
             if not isinstance(value, str) and var_id in self.deck
         }
         unbound, choice_of = [], {var_id: var_id for var_id in given}
@@ -83,14 +83,14 @@ class Binding:
                 if variable.needs_integrating and signal.name in _COMMANDS:
                     raise self._misfit(variable, signal, "it is a state (<isState>), not a command")
                 given[variable.var_id] = self._converted(node, signal.units, variable.units, variable, signal)
-                if self._choices.get(signal.name) == variable.var_id:
+                if self.choices.get(signal.name) == variable.var_id:
                     choice_of[variable.var_id] = signal.name
         sources = {signal: self._source(signal) for signal in wanted}
         var_ids = [variable.var_id for variable in sources.values() if variable]
         needed = upstream(self.deck.definitions, var_ids)
         self.used_choices.update(choice_of[v.var_id] for v in needed if v.var_id in choice_of)
         self.used_choices.update(
-            s.name for s, v in sources.items() if v and self._choices.get(s.name) == v.var_id
+            s.name for s, v in sources.items() if v and self.choices.get(s.name) == v.var_id
         )
         loose = [v for v in needed if v.is_input and v.var_id not in given]
         self._refuse_loose_inputs(loose, unbound, set(usual))

@@ -41,7 +41,8 @@ class Deck:
     def __init__(self, path: Location, content: bytes | None = None) -> None:
         """Read the file, or if its `content` is given, only name it in messages."""
         self.path = Path(path)
-        self.definitions = read(self.path, read_limited(self.path) if content is None else content)
+        self.content = read_limited(self.path) if content is None else content
+        self.definitions = read(self.path, self.content)
         self.name = self.definitions.name
         self.variables = self.definitions.variables
         used = {var_id for variable in self.variables.values() for var_id in variable.uses}

@@ -79,18 +79,18 @@ class Program:
     @cached_property
     def on_numbers(self) -> Callable[..., tuple[float, ...]]:
         # NumPy's doubles divide by zero as machine code does; Python's raise.
-        return self._with_arguments("np.float64({})", SCALAR_KERNELS)
+        function = self._with_arguments("np.float64({})", SCALAR_KERNELS)
+        function.inputs_of_outputs = [self.inputs_of(output) for output in range(len(self._outputs))]
+        return function
 
     @cached_property
     def _on_arrays(self) -> Callable[..., tuple[Any, ...]]:
         return self._with_arguments("{}", array_kernels(self._graph.triangulations))
 
-    def in_place(self, input_slots: list[int], output_slots: list[int]) -> Callable[[Any], None]:
-        """A function that reads its inputs from one buffer and writes its outputs there."""
-        writes = [
-            f"words[{slot}] = {_name(node)}" for slot, node in zip(output_slots, self._outputs, strict=True)
-        ]
-        return self._define("words", [f"words[{slot}]" for slot in input_slots], writes, SCALAR_KERNELS)
+    def in_place(self, parameters: str, reads: list[str], writes: list[str]) -> Callable[..., None]:
+        """A function that takes its inputs from elements of buffers, and puts its outputs in others."""
+        ending = [f"{place} = {_name(node)}" for place, node in zip(writes, self._outputs, strict=True)]
+        return self._define(parameters, [f"np.float64({read})" for read in reads], ending, SCALAR_KERNELS)
 
     def __call__(self, *inputs: Any) -> list[Any]:
         """Evaluate on numbers, or on arrays that broadcast together."""

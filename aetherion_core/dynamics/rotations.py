@@ -4,7 +4,7 @@ import math
 from typing import TypeAlias
 
 from aetherion_core.compiled import Buffer, compiled, inlined
-from aetherion_core.vectors import Mat3, Vec3, add, angle, cross, dot, scale
+from aetherion_core.vectors import Mat3, Vec3, add, angle, cross, dot, product, scale, transpose
 
 Quaternion: TypeAlias = tuple[float, float, float, float]
 
@@ -69,6 +69,12 @@ def quaternion(m: Mat3) -> Quaternion:
     if yy >= zz:
         return normalised((xz - zx, xy + yx, 1.0 - xx + yy - zz, yz + zy))
     return normalised((yx - xy, xz + zx, yz + zy, 1.0 - xx - yy + zz))
+
+
+@inlined
+def attitude_at(axes: Mat3, to_ned: Mat3) -> Quaternion:
+    """From body axes to ECEF, at a place whose north, east and down are `axes`."""
+    return quaternion(product(transpose(axes), to_ned))
 
 
 @compiled

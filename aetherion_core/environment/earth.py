@@ -3,7 +3,7 @@
 import math
 
 from aetherion_core.compiled import compiled, inlined
-from aetherion_core.vectors import Mat3, Vec3, angle, dot
+from aetherion_core.vectors import Mat3, Vec3, angle, dot, times
 
 RADIUS_M = 6378137.0
 FLATTENING = 1.0 / 298.257223563
@@ -92,6 +92,12 @@ def place(latitude_rad: float, longitude_rad: float, altitude_m: float) -> tuple
     across_m = (radius_m + altitude_m) * cos_lat
     z_m = (radius_m * (1.0 - ECCENTRICITY_SQUARED) + altitude_m) * sin_lat
     return (across_m * cos_lon, across_m * sin_lon, z_m), _ned_axes(sin_lat, cos_lat, sin_lon, cos_lon)
+
+
+@inlined
+def rates_in(axes: Mat3) -> Vec3:
+    """The Earth's rotation, along axes that are given in ECEF."""
+    return times(axes, (0.0, 0.0, ROTATION_RAD_S))
 
 
 @inlined

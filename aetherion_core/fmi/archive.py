@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from importlib.metadata import files
 from pathlib import Path
 
+from aetherion_core.cache import digest
 from aetherion_core.compiler import toolchain
 from aetherion_core.compiler.platforms import Platform
 from aetherion_core.fmi.description import Description, model_description, port_page
 from aetherion_core.fmi.model import Model, guid_of
-from aetherion_core.fmi.ports import Blueprint, Port
+from aetherion_core.fmi.ports import BLUEPRINT_FILE, Blueprint
 
 # pythonfmu publishes its binary for these platforms alone.
 PYTHONFMU_BINARIES = {"linux64": "linux64/libpythonfmu-export.so", "win64": "win64/pythonfmu-export.dll"}
@@ -29,8 +30,7 @@ class PythonSlave:
 
     module: str
     class_name: str
-    blueprint: Blueprint  # with the archive's name
-    own_ports: tuple[Port, ...] = ()
+    blueprint: Blueprint  # with the archive's name, and any ports that the class adds
     sources: Mapping[str, bytes] = field(
         default_factory=dict
     )  # by their paths from the top of the import path
@@ -66,7 +66,7 @@ def _common_members(model: Model, description: Description, is_python: bool) -> 
         "modelDescription.xml": model_description(description, is_python),
         "documentation/index.html": port_page(description),
         **licence(),
-        **{f"resources/{deck.name}": deck.content for deck in model.decks.values()},
+        **{f"resources/{name}": content for name, content in model.decks.items()},
     }
 
 
@@ -79,7 +79,7 @@ def _libraries(model: Model, platforms: Sequence[Platform], top: str) -> dict[st
 
 
 def standalone(model: Model, platforms: Sequence[Platform]) -> bytes:
-    members = _common_members(model, Description(model.blueprint, model.ports, model.guid), is_python=False)
+    members = _common_members(model, Description(model.blueprint, model.guid), is_python=False)
     return zipped({**members, **_libraries(model, platforms, "binaries")})
 
 
@@ -107,10 +107,10 @@ def python_archive(model: Model, slave: PythonSlave, platforms: Sequence[Platfor
     """The slave class under pythonfmu's binary. It calls the standalone library, which it carries."""
     sources = {**_shipped_sources(), **slave.sources}
     contents = [part for pair in sorted({**sources, **slave.resources}.items()) for part in pair]
-    key = toolchain.digest([model.key, slave.module, slave.class_name, *contents])
-    description = Description(slave.blueprint, model.ports + slave.own_ports, guid_of(key))
+    key = digest([model.key, slave.module, slave.class_name, *contents])
+    description = Description(slave.blueprint, guid_of(key))
     package, entry = f"aetherion_{key}", f"slave_{key}"
-    identity = ascii((slave.module, slave.class_name, model.name, model.guid))
+    identity = ascii((slave.module, slave.class_name, slave.blueprint.name, model.guid))
     entry_source = f"import {package}\n\n{package}.enter(globals(), locals(), *{identity})\n"
     binaries = toolchain.package_folder("pythonfmu") / "resources" / "binaries"
     licences = [path for path in files("pythonfmu") or () if path.name.startswith("LICENSE")]
@@ -127,6 +127,7 @@ def python_archive(model: Model, slave: PythonSlave, platforms: Sequence[Platfor
                 ).read_bytes()
                 for p in platforms
             },
+            f"resources/binaries/{BLUEPRINT_FILE}": model.blueprint.to_json(),
             "documentation/externalDependencies.txt": _EXTERNAL_DEPENDENCIES,
             "resources/slavemodule.txt": entry.encode(),
             f"resources/{entry}.py": entry_source.encode(),

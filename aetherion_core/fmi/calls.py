@@ -46,13 +46,12 @@ NUMBERS = {name: number for number, name in enumerate(LEGAL_MODES)}
 legal_modes = linked_table("aetherion_legal_modes", np.dtype("i8"))
 
 
-def legal_mode_masks(has_checkpoints: bool, has_derivatives: bool) -> np.ndarray:
+def legal_mode_masks(has_checkpoints: bool) -> list[int]:
     """For each call, one bit for each mode. No bits: the model does not offer the call."""
-
-    def offered(name: str) -> bool:
-        return has_checkpoints if "FMUstate" in name else has_derivatives or "Directional" not in name
-
-    return np.array([sum(1 << mode for mode in modes) * offered(name) for name, modes in LEGAL_MODES.items()])
+    return [
+        sum(1 << mode for mode in modes) if has_checkpoints or "FMUstate" not in name else 0
+        for name, modes in LEGAL_MODES.items()
+    ]
 
 
 @inlined

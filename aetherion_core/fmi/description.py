@@ -24,7 +24,6 @@ _DISPLAY_UNITS = (
 @dataclass(frozen=True)
 class Description:
     blueprint: Blueprint
-    ports: tuple[Port, ...]
     guid: str
 
 
@@ -74,6 +73,8 @@ def _variable(reference: int, port: Port, indices: dict[str, int]) -> Any:
             if math.isfinite(limit)
         }
     )
+    if port.period:
+        value["quantity"] = "WrappedAngle"
     if port.nominal != 1.0:
         value["nominal"] = repr(port.nominal)
     if port.derivative_of:
@@ -97,7 +98,7 @@ def _structure(ports: tuple[Port, ...], indices: dict[str, int]) -> Any:
     def unknown(port: Port, initially: bool = False) -> Any:
         element = E.Unknown(index=str(indices[port.name]))
         if port.depends_on is not None:
-            knowns = [*parameters, *inputs.intersection(port.depends_on)] if initially else port.depends_on
+            knowns = [*parameters, *inputs.intersection(port.starts_from)] if initially else port.depends_on
             element.set("dependencies", " ".join(map(str, sorted(indices[name] for name in knowns))))
         return element
 
@@ -116,7 +117,7 @@ def _structure(ports: tuple[Port, ...], indices: dict[str, int]) -> Any:
 
 
 def model_description(description: Description, is_python: bool) -> bytes:
-    blueprint, ports = description.blueprint, description.ports
+    blueprint, ports = description.blueprint, description.blueprint.ports
     indices = {port.name: index for index, port in enumerate(ports, start=1)}
     abilities = {
         "needsExecutionTool": False,  # even for a Python archive: PyFMI refuses true
@@ -124,7 +125,7 @@ def model_description(description: Description, is_python: bool) -> bytes:
         "canNotUseMemoryManagementFunctions": True,
         "canGetAndSetFMUstate": blueprint.has_checkpoints,
         "canSerializeFMUstate": blueprint.has_checkpoints,
-        "providesDirectionalDerivative": blueprint.has_derivatives and not is_python,
+        "providesDirectionalDerivative": not is_python,
     }
     definitions = [_unit_definition(name) for name in sorted({port.unit for port in ports} - {""})]
     categories = ("Warning", "Discard", "Error", "Fatal") if is_python else ("Error",)
@@ -173,5 +174,5 @@ def port_tables(ports: tuple[Port, ...]) -> dict[str, list[list[str]]]:
 
 def port_page(description: Description) -> bytes:
     template = Template(Path(__file__).with_name("ports.html").read_text(encoding="utf-8"), autoescape=True)
-    tables = port_tables(description.ports)
+    tables = port_tables(description.blueprint.ports)
     return template.render(model=description.blueprint, tables=tables, version=__version__).encode()

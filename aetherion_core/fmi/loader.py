@@ -53,9 +53,9 @@ sys.meta_path.insert(0, _Importer())
 
 
 @cache
-def _guarded_class(module: str, class_name: str, library_name: str, library_guid: str) -> type:
+def _guarded_class(module: str, class_name: str, model_name: str, library_guid: str) -> type:
     guarded = import_module(f"{__name__}.aetherion_core.fmi.python_slave.guard").guarded
-    return guarded(getattr(import_module(f"{__name__}.{module}"), class_name), library_name, library_guid)
+    return guarded(getattr(import_module(f"{__name__}.{module}"), class_name), model_name, library_guid)
 
 
 def enter(entry_globals: dict[str, Any], entry_locals: dict[str, Any], *identity: str) -> None:

@@ -1,7 +1,6 @@
 """The Fmi2Slave base class. It hands every call to the compiled model, which holds all the rules."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -22,13 +21,13 @@ class Slave(Fmi2Slave):
     Every attribute that a subclass sets goes in its checkpoints, unless `transient` names it.
     """
 
-    blueprint: ClassVar[Blueprint]
     transient: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, **kwargs: Any) -> None:
         set_by_subclass = set(vars(self))  # before it called this
         super().__init__(**{"instance_name": type(self).__name__, **kwargs})
-        self._instance = Instance(self.load_library(), Path(self.resources) if self.resources else None)
+        library, self.blueprint = self.load_model()
+        self._instance = Instance(library, Path(self.resources) if self.resources else None)
         self._references: dict[str, int] = {}
         self._has_own_ports = False
         for port in self.blueprint.ports:
@@ -43,9 +42,9 @@ class Slave(Fmi2Slave):
         self._not_state: set[str] = set()
         self._not_state.update(vars(self).keys() - set_by_subclass, self.transient)
 
-    @abstractmethod
-    def load_library(self) -> Library:
-        """The compiled model of `blueprint`."""
+    def load_model(self) -> tuple[Library, Blueprint]:
+        """The compiled model and its ports. An archive supplies its own."""
+        raise NotImplementedError
 
     def register_variable(self, var: Any, nested: bool = True) -> None:
         if var.name in self._references:

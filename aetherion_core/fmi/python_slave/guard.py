@@ -8,6 +8,7 @@ from typing import Any
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.fmi.library import HOST_FOLDER, SUFFIXES, Library
+from aetherion_core.fmi.ports import BLUEPRINT_FILE, Blueprint
 
 _CALLED_BY_THE_BINARY = (
     "setup_experiment", "enter_initialization_mode", "exit_initialization_mode", "terminate",
@@ -44,14 +45,16 @@ def _guard(method: Callable[..., Any]) -> Callable[..., Any]:
     return guarded_method
 
 
-def guarded(slave_class: Any, library_name: str, library_guid: str) -> type:
+def guarded(slave_class: Any, class_name: str, library_guid: str) -> type:
     """A subclass that uses the archive's own library, and whose errors reach the master intact."""
-    loaded: list[Library] = []
+    loaded: list[tuple[Library, Blueprint]] = []
 
-    def load_library(slave: Any) -> Library:
+    def load_model(slave: Any) -> tuple[Library, Blueprint]:
         if not loaded:
-            path = Path(slave.resources, "binaries", HOST_FOLDER, library_name + SUFFIXES[HOST_FOLDER])
-            loaded.append(Library(path, library_guid))
+            folder = Path(slave.resources, "binaries")
+            blueprint = Blueprint.from_json((folder / BLUEPRINT_FILE).read_bytes())
+            path = folder / HOST_FOLDER / (blueprint.name + SUFFIXES[HOST_FOLDER])
+            loaded.append((Library(path, library_guid), blueprint))
         return loaded[0]
 
     def construct(slave: Any, **kwargs: Any) -> None:
@@ -74,5 +77,5 @@ def guarded(slave_class: Any, library_name: str, library_guid: str) -> type:
         slave_class.log(slave, _as_format(msg), *arguments, **kwargs)
 
     methods = {name: _guard(getattr(slave_class, name)) for name in _CALLED_BY_THE_BINARY}
-    methods.update(__init__=construct, load_library=load_library, do_step=do_step, log=log)
-    return type(slave_class)(slave_class.__name__, (slave_class,), methods)
+    methods.update(__init__=construct, load_model=load_model, do_step=do_step, log=log)
+    return type(slave_class)(class_name, (slave_class,), methods)

@@ -1,0 +1,150 @@
+"""The plant's unit: a system's continuous part, with the scheduler and the integrator round it."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from aetherion_core.assembly.messages import NOW, as_text
+from aetherion_core.assembly.methods import DERIVATIVE, rate_of
+from aetherion_core.assembly.netlist import Word
+from aetherion_core.assembly.rewriter import define
+from aetherion_core.assembly.script import Dispatch, Script
+from aetherion_core.assembly.trimming import Trim, rests
+from aetherion_core.compiled import Record, compiled, inlined, words_of
+from aetherion_core.compiler.unit import Entries
+from aetherion_core.dynamics import error_control
+from aetherion_core.kernel import crossings, scheduler
+from aetherion_core.kernel.faults import OK
+from aetherion_core.kernel.record import HEAD_SLOTS, LOADS_FRESH, MOTION_FRESH, STALE, STATES_FRESH
+
+
+@inlined
+def _stand_still(model: Record, elapsed_s: float, duration_s: float) -> tuple[int, float, bool]:
+    return OK, duration_s, False
+
+
+@inlined
+def _never_crosses(model: Record, elapsed_s: float, may_arm: bool) -> tuple[int, int, float]:
+    return OK, 0, math.inf
+
+
+@inlined
+def _no_handler(model: Record, gives_up: bool) -> int:
+    return OK
+
+
+class Plant:
+    def __init__(self, dispatch: Dispatch) -> None:
+        self.dispatch, self.layout = dispatch, dispatch.rewriter.layout
+        self.diagram, self.messages = self.layout.diagram, dispatch.rewriter.messages
+        self.trim = Trim(dispatch)
+
+    def _results(self, kind: str) -> list[Word]:
+        return [method.results[0] for method in self.diagram.of_kind(kind)]
+
+    def _gathering(self, name: str, words: list[Word]) -> Any:
+        script = Script(self.dispatch)
+        script.gather("results", words)
+        return script.function(name, "words, results")
+
+    def _rates(self) -> Any:
+        known = {word for method in self.diagram.of_kind(DERIVATIVE) for word in method.results}
+        return self._gathering("rates", [rate for rate in map(rate_of, self.diagram.states) if rate in known])
+
+    def _each(self, kind: str) -> Any:
+        script = Script(self.dispatch)
+        for method in self.diagram.of_kind(kind):
+            script.run(method)
+            script.add(f"words[{HEAD_SLOTS['freshness']}] = {STALE}")
+        return script.function(kind, "words")
+
+    def _one_of(self, kind: str, complaint: str) -> Any:
+        script = Script(self.dispatch)
+        for which, method in enumerate(self.diagram.of_kind(kind)):
+            fault = self.messages.add(f"{as_text(str(method.part))} failed at t = {NOW} s: {complaint}")
+            script.indent = ""
+            script.add(f"if which == {which}:", f"    if gives_up: return {fault}")
+            script.indent = "    "
+            script.run(method)
+        return script.function(kind, "words, which, gives_up")
+
+    def _longest_substep(self) -> Any:
+        script, caps = Script(self.dispatch), self._results("longest_substep_s")
+        script.compute(caps)
+        script.add(f"result[0] = {script.bind(math.inf)}")
+        script.add(*(f"result[0] = min(result[0], {self.layout.text(cap)})" for cap in caps))
+        return script.function("longest_substep", "words, result")
+
+    def _observe(self) -> Any:
+        script, published = Script(self.dispatch), [w for w in self.layout.slots if w in self.layout.signals]
+        extra_rates = {rate_of(word) for word in self.diagram.states}
+        fields = [w for w in published if w.field in self.diagram.netlist.parts[w.part].fields or w in extra_rates]
+        for level in (MOTION_FRESH, LOADS_FRESH, STATES_FRESH):
+            words = [w for w in fields if (STATES_FRESH if w in extra_rates else self.diagram.freshness([w])) == level]
+            script.add(f"if wanted < {level}: return 0")
+            script.compute(words)
+            script.publish(words)
+        return script.function("observe", "words, wanted", compiled)
+
+    def _settle(self) -> Any:
+        """Put the continuous states at rest. A crossing that starts below zero waits until it has risen."""
+        resting = rests(self.diagram)
+        script = Script(self.dispatch, resting)
+        script.compute(resting)
+        script.copies, script.done = None, set()
+        script.compute(self._results("crossing"))
+        for which, word in enumerate(self._results("crossing")):
+            script.add(f"model.disarmed[{which}] = {self.layout.text(word)} < 0.0")
+        script.lines.insert(0, "words = words_of(model)")
+        return script.function("aetherion_settle", "model", lambda entry: entry)
+
+    def _adopt(self) -> Any:
+        script = Script(self.dispatch)
+        for method in self.diagram.of_kind("adopt"):  # from the record, where the caller has changed them
+            script.add(f"fault = {script.bind(self.dispatch.run_own)}({self.dispatch.numbers[method]}, words)")
+        return script.function("aetherion_adopt_states", "words", lambda entry: entry)
+
+    def _integrator(self) -> tuple[scheduler.Integrate, scheduler.OnCrossing]:
+        if not self.diagram.states:
+            return _stand_still, _no_handler
+        rates, values = self._rates(), self._results("crossing")
+        lowest = crossings.watcher(self._gathering("crossings", values), len(values)) if values else _never_crosses
+
+        @inlined
+        def flow(model: Record, elapsed_s: float, duration_s: float, is_watching: bool) -> Any:
+            return error_control.advance(rates, lowest, model, elapsed_s, duration_s, is_watching)
+
+        @inlined
+        def integrate(model: Record, elapsed_s: float, duration_s: float) -> tuple[int, float, bool]:
+            fault, done_s, _, _ = flow(model, elapsed_s, duration_s, False)
+            return fault, done_s if fault else duration_s, False
+
+        if not values:
+            return integrate, _no_handler
+        complaint = "its crossing comes again and again, and time does not move on. Give it some hysteresis."
+        return crossings.locator(flow, lowest, self._one_of("on_crossing", complaint))
+
+    def entries(self) -> Entries:
+        observe, events = self._observe(), self._results("time_to_event_s")
+        hooks = scheduler.Hooks(
+            self._each("before_step"),
+            self._longest_substep(),
+            self._each("after_substep"),
+            self._gathering("times_to_events", events),
+            self._one_of("on_event", "its event is still due after on_event. Move it on there."),
+            len(events),
+            observe,
+        )
+        advance = scheduler.scheduler(hooks, *self._integrator())
+
+        def entry(name: str, parameters: str, function: Callable[..., int]) -> Any:
+            return define(name, parameters, [f"return run({parameters})"], {"run": function, "words_of": words_of})
+
+        return {
+            self.dispatch.entry(): "int64_t, double*",
+            entry("aetherion_trim", "model", self.trim.function): "Record*",
+            self._settle(): "Record*",
+            entry("aetherion_advance", "model, step_s, is_preview", advance): "Record*, double, int64_t",
+            entry("aetherion_observe", "words, wanted", observe): "double*, double",
+            self._adopt(): "double*",
+        }

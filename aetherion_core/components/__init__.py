@@ -1,0 +1,29 @@
+"""The parts that our own vehicles are made of. They use nothing that a user's component cannot."""
+
+from aetherion_core.components.actuator import Actuator
+from aetherion_core.components.bare_deck import BareDeck
+from aetherion_core.components.decks import AeroDeck, EngineDeck, InertiaDeck
+from aetherion_core.components.nasa_law import NasaAutopilot, SampledNasaLaw
+from aetherion_core.components.navigation import TEXTBOOK_PORTS
+from aetherion_core.components.solver import Solver
+from aetherion_core.components.staging import STAGE_SIGNALS, ReportedThrust, Staging
+from aetherion_core.components.starts import Launch
+from aetherion_core.components.vehicles import airframe, body_in_air
+
+__all__ = [
+    "STAGE_SIGNALS",
+    "TEXTBOOK_PORTS",
+    "Actuator",
+    "AeroDeck",
+    "BareDeck",
+    "EngineDeck",
+    "InertiaDeck",
+    "Launch",
+    "NasaAutopilot",
+    "ReportedThrust",
+    "SampledNasaLaw",
+    "Solver",
+    "Staging",
+    "airframe",
+    "body_in_air",
+]

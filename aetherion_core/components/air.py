@@ -1,0 +1,158 @@
+"""The atmosphere, the steady wind, and the flow that the body meets."""
+
+import math
+
+from aetherion_core.components.navigation import NED
+from aetherion_core.environment import atmosphere, earth
+from aetherion_core.environment.atmosphere import LAYER_COUNT, LOWEST_M, Profile
+from aetherion_core.environment.upper_atmosphere import NODE_COUNT
+from aetherion_core.modelling import (
+    Component,
+    Input,
+    Memory,
+    Output,
+    Parameter,
+    VectorInput,
+    VectorOutput,
+    VectorParameter,
+    VectorState,
+)
+from aetherion_core.modelling.fields import each
+from aetherion_core.vectors import add, angle, norm, subtract, times, transpose_times
+
+_ROUNDING_M = 1e-3  # so that a start at the lowest altitude is inside the atmosphere
+
+
+class Atmosphere(Component):
+    """The US Standard Atmosphere 1976 at the body's altitude, on a hotter or colder day."""
+
+    altitude_m = Input("m", source="body.altitude_m")
+    time_s = Input("s", source="clock.time_s")
+    warming_K = Parameter(
+        "K",
+        0.0,
+        "Added to the standard temperature at every height",
+        name="atm.deltaT_K",
+        minimum=-150.0,
+        maximum=150.0,
+    )
+    extra_pressure_Pa = Parameter(
+        "Pa",
+        0.0,
+        "Added to the sea-level pressure",
+        name="atm.deltaP_sl_Pa",
+        minimum=-9e4,
+        maximum=1e5,
+        nominal=1e4,
+    )
+    offset_K = Memory(1)
+    base_pressures_Pa = Memory(LAYER_COUNT)
+    log_ratios = Memory(NODE_COUNT)
+    ratio_slopes = Memory(NODE_COUNT)
+
+    density_kg_m3 = Output("kg/m3", "Air density", name="out.rho_kg_m3")
+    pressure_Pa = Output("Pa", "Static pressure", name="out.P_Pa")
+    temperature_K = Output("K", "Static temperature", name="out.T_K")
+    sound_speed_m_s = Output("m/s", "Speed of sound", name="out.a_m_s")
+
+    def prepare(self) -> None:
+        self.offset_K[0] = self.warming_K
+        profile = Profile(self.base_pressures_Pa, self.log_ratios, self.ratio_slopes)
+        atmosphere.prepare(profile, self.warming_K, self.extra_pressure_Pa)
+
+    def evaluate(self) -> None:
+        profile = Profile(self.base_pressures_Pa, self.log_ratios, self.ratio_slopes)
+        air = atmosphere.air_at(profile, self.offset_K[0], self.altitude_m)
+        self.density_kg_m3, self.pressure_Pa, self.temperature_K, self.sound_speed_m_s = air
+
+    def crossing(self) -> float:
+        return self.altitude_m - LOWEST_M + _ROUNDING_M
+
+    def on_crossing(self) -> None:
+        raise ValueError(
+            f"The vehicle sank below {LOWEST_M} m altitude, where the atmosphere ends, at t = {self.time_s} s."
+        )
+
+
+class Wind(Component):
+    """A steady wind, fixed in the Earth's axes."""
+
+    latitude_deg = Input("deg", source="start.latitude_deg")
+    longitude_deg = Input("deg", source="start.longitude_deg")
+    to_earth = VectorInput("", (3, 3), source="body.to_earth")
+    body_velocity_m_s = VectorInput("m/s", 3, source="body.velocity_m_s")
+    ned_m_s = VectorParameter(
+        "m/s",
+        (0.0, 0.0, 0.0),
+        each("Steady wind blowing {} at the start point", NED),
+        name=each("wind.{}_mps", NED),
+        minimum=-500.0,
+        maximum=500.0,
+    )
+    ecef_m_s = VectorState("m/s", 3, stored_as="airflow.wind_ecef_m_s")
+    relative_m_s = VectorOutput("m/s", 3, private=True)  # the body's velocity against it, in body axes
+
+    def prepare(self) -> None:
+        axes = earth.place(math.radians(self.latitude_deg), math.radians(self.longitude_deg), 0.0)[1]
+        self.ecef_m_s = transpose_times(axes, self.ned_m_s)
+
+    def evaluate(self) -> None:
+        self.relative_m_s = subtract(self.body_velocity_m_s, transpose_times(self.to_earth, self.ecef_m_s))
+
+
+class AirData(Component):
+    """The flow round the body, with the gusts if the system has turbulence."""
+
+    in_wind_m_s = VectorInput("m/s", 3, source="wind.relative_m_s")
+    body_rates_rad_s = VectorInput("rad/s", 3, source="body.rates_rad_s")
+    earth_rates_rad_s = VectorInput("rad/s", 3, source="body.earth_rates_rad_s")
+    density_kg_m3 = Input("kg/m3", source="atmosphere.density_kg_m3")
+    sound_speed_m_s = Input("m/s", source="atmosphere.sound_speed_m_s")
+    gust_m_s = VectorInput("m/s", 3, 0.0, source="turbulence.gust_m_s", private=True, stored_as="airflow.gust_m_s")
+    gust_rad_s = VectorInput(
+        "rad/s", 3, 0.0, source="turbulence.gust_rad_s", private=True, stored_as="airflow.gust_rad_s"
+    )
+
+    speed_m_s = Output("m/s", "True airspeed", name="out.vt_m_s")
+    mach = Output("", "Mach number", name="out.mach")
+    dynamic_pressure_Pa = Output("Pa", "Dynamic pressure", name="out.qbar_Pa")
+    alpha_deg = Output("deg", "Angle of attack", name="out.alpha_deg", period=360.0)
+    beta_deg = Output("deg", "Sideslip", name="out.beta_deg")
+    alpha_rad = Output("rad", private=True)
+    beta_rad = Output("rad", private=True)
+    equivalent_speed_m_s = Output("m/s", private=True)
+    rates_rad_s = VectorOutput("rad/s", 3, private=True)  # against the air
+    directions = VectorOutput("", 4, private=True)  # cos and sin of alpha, then of beta
+
+    def evaluate(self) -> None:
+        u, v, w = velocity = subtract(self.in_wind_m_s, self.gust_m_s)
+        self.rates_rad_s = subtract(subtract(self.body_rates_rad_s, self.earth_rates_rad_s), self.gust_rad_s)
+        self.speed_m_s = speed = norm(velocity)
+        self.mach = speed / self.sound_speed_m_s
+        self.dynamic_pressure_Pa = self.density_kg_m3 * (0.5 * speed * speed)
+        self.equivalent_speed_m_s = atmosphere.equivalent_airspeed(speed, self.density_kg_m3)
+        self.alpha_rad, self.beta_rad = angle(w, u), math.asin(v / speed) if speed > 1e-100 else 0.0
+        self.alpha_deg, self.beta_deg = math.degrees(self.alpha_rad), math.degrees(self.beta_rad)
+        in_plane = math.sqrt(u * u + w * w)
+        self.directions[0:2] = (u / in_plane, w / in_plane) if in_plane > 0.0 else (1.0, 0.0)
+        self.directions[2:4] = (in_plane / speed, v / speed) if speed > 0.0 else (1.0, 0.0)
+
+
+class WindReport(Component):
+    """The wind and the gusts at the body, as outputs."""
+
+    axes = VectorInput("", (3, 3), source="navigation.axes")
+    to_ned = VectorInput("", (3, 3), source="navigation.to_ned")
+    steady_m_s = VectorInput("m/s", 3, source="wind.ecef_m_s")
+    held_gust_m_s = VectorInput("m/s", 3, source="air_data.gust_m_s")
+    held_gust_rad_s = VectorInput("rad/s", 3, source="air_data.gust_rad_s")
+
+    wind_m_s = VectorOutput("m/s", 3, each("Steady wind plus gust, {}", NED), name=each("out.wind_{}_m_s", NED))
+    gust_m_s = VectorOutput("m/s", 3, each("Gust along body {}", "xyz"), name=each("out.gust_{}_m_s", "uvw"))
+    gust_rad_s = VectorOutput(
+        "rad/s", 3, each("The gust's turn about body {}", "xyz"), name=each("out.gust_{}_rad_s", "pqr")
+    )
+
+    def evaluate(self) -> None:
+        self.gust_m_s, self.gust_rad_s = self.held_gust_m_s, self.held_gust_rad_s
+        self.wind_m_s = add(times(self.axes, self.steady_m_s), times(self.to_ned, self.gust_m_s))

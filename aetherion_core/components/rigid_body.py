@@ -1,0 +1,94 @@
+"""A rigid body over the rotating Earth, and the accelerations that its loads give it."""
+
+from aetherion_core.dynamics import rotations
+from aetherion_core.environment import earth
+from aetherion_core.modelling import Component, Input, Output, VectorInput, VectorOutput, VectorState
+from aetherion_core.modelling.fields import Attitude, each
+from aetherion_core.vectors import Vec3, add, cross, scale, solve, subtract, times, transpose_times
+
+
+class RigidBody(Component):
+    """The states. They rest where the part named `start` puts them."""
+
+    part_name = "body"
+    start_velocity_m_s = VectorInput("m/s", 3, source="start.velocity_m_s")
+    start_rates_rad_s = VectorInput("rad/s", 3, source="start.rates_rad_s")
+    start_position_m = VectorInput("m", 3, source="start.position_m")
+    start_attitude = VectorInput("", 4, source="start.attitude")
+
+    velocity_m_s = VectorState("m/s", 3, rests_at=start_velocity_m_s)  # against the Earth, in body axes
+    rates_rad_s = VectorState("rad/s", 3, rests_at=start_rates_rad_s)  # against the stars
+    position_m = VectorState("m", 3, rests_at=start_position_m)  # of the CG, in ECEF
+    attitude = Attitude("", 4, rests_at=start_attitude)  # from body axes to ECEF
+
+    to_earth = VectorOutput("", (3, 3), private=True)
+    earth_rates_rad_s = VectorOutput("rad/s", 3, private=True)  # in body axes
+    altitude_m = Output("m", "Altitude above the WGS-84 ellipsoid", name="out.alt_m")
+
+    acceleration_m_s2 = VectorInput("m/s2", 3, source="newton_euler.acceleration_m_s2")
+    angular_acceleration_rad_s2 = VectorInput("rad/s2", 3, source="newton_euler.angular_acceleration_rad_s2")
+
+    textbook_velocity_m_s = VectorInput("m/s", 3, source="textbook.velocity_m_s")
+    textbook_rates_rad_s = VectorInput("rad/s", 3, source="textbook.rates_rad_s")
+    textbook_euler_rad = VectorInput("rad", 3, source="textbook.euler_rad")
+    textbook_place_rad = VectorInput("rad", 2, source="textbook.place_rad")
+    textbook_altitude_m = Input("m", source="textbook.altitude_m")
+
+    def evaluate(self) -> None:
+        self.to_earth = rotations.matrix(self.attitude)
+        self.earth_rates_rad_s = scale(earth.ROTATION_RAD_S, self.to_earth[2])
+        self.altitude_m = earth.altitude(self.position_m)
+
+    def derivative(self) -> tuple[Vec3, Vec3, Vec3, Vec3]:
+        return (
+            self.acceleration_m_s2,
+            self.angular_acceleration_rad_s2,
+            times(self.to_earth, self.velocity_m_s),
+            subtract(self.rates_rad_s, self.earth_rates_rad_s),
+        )
+
+    def adopt(self) -> None:
+        """Move to the textbook's states, one of which a directional derivative has nudged."""
+        latitude_rad, longitude_rad = self.textbook_place_rad
+        roll_rad, pitch_rad, yaw_rad = self.textbook_euler_rad
+        self.velocity_m_s, self.rates_rad_s = self.textbook_velocity_m_s, self.textbook_rates_rad_s
+        self.position_m = earth.place(latitude_rad, longitude_rad, self.textbook_altitude_m)[0]
+        axes = earth.place(latitude_rad, longitude_rad, 0.0)[1]
+        self.attitude = rotations.attitude_at(axes, rotations.from_euler(roll_rad, pitch_rad, yaw_rad))
+
+
+class NewtonEuler(Component):
+    """The rates of change of the body's velocity and rates."""
+
+    position_m = VectorInput("m", 3, source="body.position_m")
+    to_earth = VectorInput("", (3, 3), source="body.to_earth")
+    velocity_m_s = VectorInput("m/s", 3, source="body.velocity_m_s")
+    rates_rad_s = VectorInput("rad/s", 3, source="body.rates_rad_s")
+    earth_rates_rad_s = VectorInput("rad/s", 3, source="body.earth_rates_rad_s")
+    force_N = VectorInput("N", 3, source="totals.force_N")
+    moment_Nm = VectorInput("N.m", 3, source="totals.moment_Nm")
+    mass_kg = Input("kg", source="totals.mass_kg")
+    inertia_kg_m2 = VectorInput("kg.m2", (3, 3), source="totals.inertia_kg_m2")
+    cg_m = VectorInput("m", 3, source="totals.cg_m")
+
+    specific_force_m_s2 = VectorOutput(
+        "m/s2",
+        3,
+        each("What an accelerometer at the CG reads along body {}", "xyz"),
+        name=each("out.specificForce_{}_m_s2", "xyz"),
+    )
+    acceleration_m_s2 = VectorOutput("m/s2", 3, private=True)
+    angular_acceleration_rad_s2 = VectorOutput("rad/s2", 3, private=True)
+
+    def evaluate(self) -> None:
+        x, y, _ = self.position_m
+        centrifugal = (earth.ROTATION_RAD_S**2 * x, earth.ROTATION_RAD_S**2 * y, 0.0)
+        gravity = transpose_times(self.to_earth, add(earth.gravitation(self.position_m), centrifugal))
+        # The body's turn against the Earth, plus twice the Earth's own for the Coriolis term.
+        turning = cross(add(self.rates_rad_s, self.earth_rates_rad_s), self.velocity_m_s)
+        self.specific_force_m_s2 = scale(1.0 / self.mass_kg, self.force_N)
+        self.acceleration_m_s2 = add(self.specific_force_m_s2, subtract(gravity, turning))
+
+        moment_about_cg = subtract(self.moment_Nm, cross(self.cg_m, self.force_N))
+        gyroscopic = cross(self.rates_rad_s, times(self.inertia_kg_m2, self.rates_rad_s))
+        self.angular_acceleration_rad_s2 = solve(self.inertia_kg_m2, subtract(moment_about_cg, gyroscopic))

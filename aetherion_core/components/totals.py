@@ -1,0 +1,50 @@
+"""The sums of a system's Load and Mass parts."""
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from aetherion_core.modelling import Component, Load, Mass, Output, VectorInput, VectorOutput
+from aetherion_core.modelling.component import sheet_of
+from aetherion_core.modelling.equations import Equations
+from aetherion_core.modelling.places import ModelError
+
+
+class Totals(Component):
+    """Finds its own inputs: every Load and every Mass in the system."""
+
+    force_N = VectorOutput("N", 3, private=True)
+    moment_Nm = VectorOutput("N.m", 3, private=True)  # about the reference centre
+    mass_kg = Output("kg", "Mass", name="out.mass_kg")
+    inertia_kg_m2 = VectorOutput("kg.m2", (3, 3), private=True)  # about the whole's CG
+    cg_m = VectorOutput("m", 3, private=True)
+
+    def among(self, parts: Mapping[str, Component]) -> Component:
+        totals = Totals()
+        equations = Equations(totals)
+
+        def gathered(kind: type, name: str) -> list[Any]:
+            field, found = vars(kind)[name], []
+            for number, part in enumerate(part for part, c in parts.items() if isinstance(c, kind)):
+                shape = field.shape or 1
+                totals.declare(**{f"{name}_{number}": VectorInput(field.unit, shape, source=f"{part}.{name}")})
+                found.append(np.reshape(equations.read(f"{name}_{number}", field.size), field.shape)[()])
+            return found
+
+        masses, inertias, cgs = (gathered(Mass, name) for name in ("mass_kg", "inertia_kg_m2", "cg_m"))
+        if not masses:
+            raise ModelError(sheet_of(self).place, "a rigid body needs a Mass part, such as an InertiaDeck.")
+        mass, inertia, cg = reduce(add, masses), reduce(add, inertias), cgs[0]
+        if len(masses) > 1:
+            cg = reduce(add, (own_cg * own for own, own_cg in zip(masses, cgs, strict=True))) / mass
+            for own, own_cg in zip(masses, cgs, strict=True):  # the parallel-axis theorem
+                arm = own_cg - cg
+                inertia = inertia + (np.eye(3).astype(object) * (arm @ arm) - np.outer(arm, arm)) * own
+        loads = {name: reduce(add, gathered(Load, name) or [[0.0] * 3]) for name in ("force_N", "moment_Nm")}
+        totals.evaluate = equations.define({**loads, "mass_kg": [mass], "inertia_kg_m2": inertia.ravel(), "cg_m": cg})
+        return totals
+
+    evaluate: Any = None

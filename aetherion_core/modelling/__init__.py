@@ -1,0 +1,39 @@
+"""Write components, and wire them into systems. docs/components.md is the reference."""
+
+from aetherion_core.modelling.component import Component, Load, Mass
+from aetherion_core.modelling.fields import (
+    Condition,
+    Input,
+    Memory,
+    Output,
+    Parameter,
+    State,
+    Unknown,
+    VectorInput,
+    VectorOutput,
+    VectorParameter,
+    VectorState,
+)
+from aetherion_core.modelling.system import System
+from aetherion_core.modelling.table import Table
+from aetherion_core.vectors import clamp
+
+__all__ = [
+    "Component",
+    "Condition",
+    "Input",
+    "Load",
+    "Mass",
+    "Memory",
+    "Output",
+    "Parameter",
+    "State",
+    "System",
+    "Table",
+    "Unknown",
+    "VectorInput",
+    "VectorOutput",
+    "VectorParameter",
+    "VectorState",
+    "clamp",
+]
