@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from master import WiredPair, equivalent_airspeed_kt
 
-from aetherion_core.studies import load_scenario, validation
-from aetherion_core.studies.scenario_file import NASA_CASES
+from aetherion_core.studies import load_scenario
+from aetherion_core.studies.scenario.file import NASA_CASES
+from aetherion_core.studies.validation import comparison as validation
 
 RECORDED = ["out.alt_m", "out.lat_deg", "out.lon_deg", "out.yaw_rad", "out.pitch_rad", "out.roll_rad"]
 RECORDED += ["out.v_north_m_s", "out.v_east_m_s", "out.v_down_m_s"]

@@ -13,7 +13,9 @@ from master import COMMAND, PROJECT, TURBULENCE, aetherion
 
 from aetherion_core import studies
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies import ground_track, plots, tables
+from aetherion_core.studies import plots
+from aetherion_core.studies.plots import ground_track
+from aetherion_core.studies.results import tables
 
 DOUBLET = PROJECT / "examples" / "doublet.toml"
 STICK = "time,ctrl.el_deg,ctrl.pwr_pct\n0,-3.25,14\n0.5,-4.5,20\n0.5,-2,20\n1,-3,60.5\n"

@@ -14,8 +14,8 @@ from master import COMMAND, PROJECT, aetherion
 
 from aetherion_core import studies
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies import sweep_results
-from aetherion_core.studies.scenario import Dispersion
+from aetherion_core.studies.monte_carlo import statistics
+from aetherion_core.studies.scenario.definition import Dispersion
 
 GUSTY, SHORT = PROJECT / "examples" / "gusty_turn.toml", {"duration_s": 12.0}
 
@@ -29,7 +29,7 @@ def same_results(first, second):
 
 def test_results_do_not_depend_on_workers_or_batches(tmp_path, monkeypatch):
     one = studies.sweep(GUSTY, 60, tmp_path / "one", overrides=SHORT, workers=1)
-    monkeypatch.setattr(sweep_results, "_VALUES_IN_MEMORY", 10_000)
+    monkeypatch.setattr(statistics, "_VALUES_IN_MEMORY", 10_000)
     studies.sweep(GUSTY, 60, tmp_path / "five", overrides=SHORT, workers=5)
     same_results(tmp_path / "one", tmp_path / "five")
 

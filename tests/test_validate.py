@@ -11,7 +11,7 @@ from lxml import etree, html
 from master import aetherion
 
 from aetherion_core import studies
-from aetherion_core.studies import report, validation
+from aetherion_core.studies.validation import comparison, report
 
 
 def test_the_command_passes_and_its_page_stands_alone(tmp_path):
@@ -23,7 +23,7 @@ def test_the_command_passes_and_its_page_stands_alone(tmp_path):
 
 
 def test_a_miss_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setitem(validation.TOLERANCES, "nasa-12", (1e-9, 1, 1, 1, 1, 1))
+    monkeypatch.setitem(comparison.TOLERANCES, "nasa-12", (1e-9, 1, 1, 1, 1, 1))
     result = studies.validate()
     report.write_junit(result, tmp_path / "j.xml")
     assert not result.passed

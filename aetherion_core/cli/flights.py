@@ -18,8 +18,9 @@ ScenarioName = Annotated[
 def _deliver(fly: Callable[[Any], Any], out: Path | None, plot: Path | None) -> None:
     """Fly, and hand over the rows even if the flight ends early."""
     from aetherion_core.cli.display import note, show_table, working
-    from aetherion_core.studies import RunFailed, RunInterrupted, tables
-    from aetherion_core.studies.main_outputs import main_outputs
+    from aetherion_core.studies import RunFailed, RunInterrupted
+    from aetherion_core.studies.results import tables
+    from aetherion_core.studies.results.main_outputs import main_outputs
 
     tables.require_suffix(out, tables.TABLE_SUFFIXES)
     tables.require_suffix(plot, tables.FIGURE_SUFFIXES)
@@ -104,7 +105,7 @@ def validate(
     basis = "NASA's whole trajectories" if validation.is_whole else "the built-in check points"
     print(f"{results['passed'].sum()} of {len(results)} within tolerance of {basis}")
     if report or junit:
-        from aetherion_core.studies.report import write_junit, write_report
+        from aetherion_core.studies.validation.report import write_junit, write_report
 
         for write, path in ((write_junit, junit), (write_report, report)):
             if path:
@@ -114,7 +115,7 @@ def validate(
 
 
 def _dispersion(name: str, text: str) -> Any:
-    from aetherion_core.studies.scenario import Dispersion
+    from aetherion_core.studies.scenario.definition import Dispersion
 
     match = re.fullmatch(r"(\w+) *[(:](.*?)\)?", text)
     if not match:

@@ -41,7 +41,7 @@ def trim(
     """Trim in level flight, at one condition or over a grid of speeds and altitudes."""
     from aetherion_core import studies
     from aetherion_core.cli.display import note, show_frame, show_table
-    from aetherion_core.studies import tables
+    from aetherion_core.studies.results import tables
 
     overrides = options.settings(settings)
     tables.require_suffix(out, tables.TABLE_SUFFIXES)

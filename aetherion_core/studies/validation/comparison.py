@@ -10,9 +10,9 @@ import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
-from aetherion_core.studies.flying import Progress, run
+from aetherion_core.studies.flight.flying import Progress, run
 from aetherion_core.studies.fmu import built_in_archives
-from aetherion_core.studies.scenario_file import NASA_CASES, NASA_FOLDER, load_scenario
+from aetherion_core.studies.scenario.file import NASA_CASES, load_scenario
 from aetherion_core.units import FOOT_M
 
 ROCKET_CASE = "nasa-17"
@@ -82,7 +82,7 @@ def references(case: str, folder: Location | None = None) -> dict[str, pd.DataFr
     """NASA's runs of a case: from their files if a folder is given, or else the built-in check points."""
     quantities = list(ROCKET_TOLERANCES_PCT if case == ROCKET_CASE else AIRCRAFT_QUANTITIES)
     if folder is None:
-        points = pd.read_csv(NASA_FOLDER / "check_points.csv", comment="#", index_col="time")
+        points = pd.read_csv(Path(__file__).with_name("check_points.csv"), comment="#", index_col="time")
         return {sim: rows[quantities] for sim, rows in points[points["case"] == case].groupby("sim")}
     stem = f"Atmos_{case.removeprefix('nasa-').replace('.', 'p')}"
     duration_s = load_scenario(case).duration_s or 0.0

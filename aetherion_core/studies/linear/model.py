@@ -12,8 +12,8 @@ import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location, replacing
-from aetherion_core.studies.tables import require_suffix
-from aetherion_core.studies.trimming import open_aircraft, trim_of
+from aetherion_core.studies.linear.trimming import open_aircraft, trim_of
+from aetherion_core.studies.results.tables import require_suffix
 
 MODEL_SUFFIXES = (".json", ".mat", ".npz")
 # Each textbook state: the output that measures it, that output's scale, and the mode that it belongs to.

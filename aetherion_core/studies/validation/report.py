@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from aetherion_core import __version__
 from aetherion_core.files import Location, write_whole
 from aetherion_core.fmi.description import serialised
-from aetherion_core.studies.plots import time_panels
-from aetherion_core.studies.scenario_file import NASA_CASES
-from aetherion_core.studies.validation import TOLERANCES, Validation, errors
+from aetherion_core.studies.plots.figures import time_panels
+from aetherion_core.studies.scenario.file import NASA_CASES
+from aetherion_core.studies.validation.comparison import TOLERANCES, Validation, errors
 
 
 def write_junit(validation: Validation, path: Location) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies.fmu import Fmu
-from aetherion_core.studies.scenario import Command, Scenario
+from aetherion_core.studies.scenario.definition import Command, Scenario
 
 MAX_STEPS = 10**10
 MAX_RECORDED_VALUES = 250_000_000

@@ -16,15 +16,15 @@ import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
-from aetherion_core.studies import journal as journals
-from aetherion_core.studies.flying import Flight, Progress, ScenarioSource, run
+from aetherion_core.studies.flight.flying import Flight, Progress, ScenarioSource, run
 from aetherion_core.studies.fmu import open_fmu
-from aetherion_core.studies.journal import Journal, Outcome
-from aetherion_core.studies.main_outputs import main_outputs
-from aetherion_core.studies.scenario import Dispersion
-from aetherion_core.studies.scenario_file import load_scenario
-from aetherion_core.studies.schedule import Schedule
-from aetherion_core.studies.sweep_results import RESULT_FILES, SweepResult, collect
+from aetherion_core.studies.monte_carlo import journal as journals
+from aetherion_core.studies.monte_carlo.journal import Journal, Outcome
+from aetherion_core.studies.monte_carlo.statistics import RESULT_FILES, SweepResult, collect
+from aetherion_core.studies.results.main_outputs import main_outputs
+from aetherion_core.studies.scenario.definition import Dispersion
+from aetherion_core.studies.scenario.file import load_scenario
+from aetherion_core.studies.scenario.schedule import Schedule
 
 MAX_RUNS = 1_000_000
 HISTORY_INTERVALS = 200  # a run's history is kept at about this many times; its statistics use every row

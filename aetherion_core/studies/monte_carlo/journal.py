@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies.scenario import Command, Dispersion, Scenario
+from aetherion_core.studies.scenario.definition import Command, Dispersion, Scenario
 
 FILE_NAME, FORMAT_VERSION = "journal.sqlite", 1
 

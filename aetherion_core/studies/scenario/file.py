@@ -8,8 +8,8 @@ from typing import Any
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.files import Location
 from aetherion_core.studies.fmu import match_name
-from aetherion_core.studies.input_table import read_inputs
-from aetherion_core.studies.scenario import DISTRIBUTIONS, Command, Dispersion, Scenario
+from aetherion_core.studies.scenario.definition import DISTRIBUTIONS, Command, Dispersion, Scenario
+from aetherion_core.studies.scenario.input_table import read_inputs
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 4 * 2**20

@@ -10,12 +10,12 @@ import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
+from aetherion_core.studies.flight.saved_run import SavedRun
+from aetherion_core.studies.flight.stepping import Stepper
 from aetherion_core.studies.fmu import open_fmu
-from aetherion_core.studies.saved_run import SavedRun
-from aetherion_core.studies.scenario import Command, Scenario
-from aetherion_core.studies.scenario_file import load_scenario
-from aetherion_core.studies.schedule import TRACK_INPUT, Schedule
-from aetherion_core.studies.stepping import Stepper
+from aetherion_core.studies.scenario.definition import Command, Scenario
+from aetherion_core.studies.scenario.file import load_scenario
+from aetherion_core.studies.scenario.schedule import TRACK_INPUT, Schedule
 from aetherion_core.units import FOOT_M
 
 ScenarioSource: TypeAlias = Scenario | Location

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from aetherion_core.files import replacing
-from aetherion_core.studies.journal import Journal, Outcome
-from aetherion_core.studies.tables import write_table
+from aetherion_core.studies.monte_carlo.journal import Journal, Outcome
+from aetherion_core.studies.results.tables import write_table
 
 PERCENTILES = {"min": 0, "p5": 5, "p25": 25, "p50": 50, "p75": 75, "p95": 95, "max": 100}
 RESULT_FILES = ("runs.parquet", "histories.parquet", "envelope.parquet", "summary.csv", "envelope.png")

@@ -1,0 +1,1 @@
+"""Flying one scenario: the stepping loop, its rows and its checkpoints."""

@@ -1,0 +1,1 @@
+"""Trims, and linear models about them."""

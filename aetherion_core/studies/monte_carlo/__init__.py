@@ -1,0 +1,1 @@
+"""Sweeps: their draws, their journal and their statistics."""

@@ -1,0 +1,1 @@
+"""Results as tables, in files and on the screen."""

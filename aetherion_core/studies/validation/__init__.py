@@ -1,0 +1,1 @@
+"""NASA's check cases: the comparison and its reports."""
