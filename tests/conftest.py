@@ -89,3 +89,30 @@ def nasa_file(nasa_folder):
 @pytest.fixture(scope="session")
 def resources():
     return PROJECT / "resources"
+
+
+@pytest.fixture
+def no_sweep_plot(monkeypatch):
+    """Drawing takes longer than a small sweep's flights."""
+    from matplotlib.figure import Figure
+
+    monkeypatch.setattr("aetherion_core.studies.plots.sweep_envelope", lambda *_: Figure((1, 1)))
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command line in this process, in `tmp_path`, and returns what it printed."""
+    from aetherion_core import cli
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def call(line, *more, expect=0):
+        with pytest.raises(SystemExit) as ending:
+            cli.main([*line.split(), *map(str, more)])
+        code = ending.value.code
+        said = "".join(capsys.readouterr()) + (code if isinstance(code, str) else "")
+        assert (1 if isinstance(code, str) else code) == expect, said
+        return said
+
+    return call

@@ -56,6 +56,8 @@ def test_the_modes_are_near_the_textbook_approximations():
         "height",
         "heading",
     ]
+    assert modes.loc["heading", ["damping", "time_constant_s"]].isna().all()
+    assert modes.drop("heading")["damping"].notna().all()
     short_period = (
         a("alpha_rad", "alpha_rad") * a("q_rad_s", "q_rad_s")
         - a("q_rad_s", "alpha_rad") * a("alpha_rad", "q_rad_s")

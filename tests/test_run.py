@@ -1,5 +1,6 @@
 """`aetherion run` against FMPy, its scenario files, and its checkpoints on disk."""
 
+import io
 import os
 import signal
 import subprocess
@@ -80,12 +81,35 @@ def test_a_table_is_interpolated_or_held(tmp_path):
         STICK.upper().replace("TIME", '"Time (s)"').replace(",", ", "),
         STICK.replace("\n", ",ok\n# checked\n").replace("ok", "Remarks", 1),
         "# " + STICK.replace(",", "  "),
+        *(STICK.replace("time", name) for name in ("t_s", "time_sec", "Time [sec]", "t/s")),
+        STICK.replace("\n", "\ns,deg,%\n", 1),
+        STICK.replace("_deg", "_deg (DEG)").replace("\n", "\n[s],,[pct]\n", 1),
+        pd.read_csv(io.StringIO(STICK)).to_csv(),
+        pd.read_csv(io.StringIO(STICK)).assign(note=["a\n2 lines", '5" nose', "", "#4"]).to_csv(index=False),
+        "note," + STICK.replace("\n0", "\n#1 pull,0").replace("\n1,", '\n# a remark,"\n"#2",1,'),
+        STICK.replace("\n0.5", '\n# by hand,"roughly\n0.5', 1),
     ],
 )
 def test_a_table_as_people_save_it(tmp_path, csv):
     pd.testing.assert_frame_equal(
         studies.run(with_table(tmp_path, csv)), studies.run(with_table(tmp_path, STICK))
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_table_in_any_of_excels_encodings(tmp_path, encoding):
+    path, minus = with_table(tmp_path, ""), "-" if encoding == "cp1252" else "\N{MINUS SIGN}"
+    text = f"time,ctrl.el_deg,note\r\ns,°,\r\n0,{minus}1,Böe\r\n0.1,{minus}2.5,\r\n"
+    (tmp_path / "stick.csv").write_bytes(text.encode(encoding))
+    assert studies.run(path)["ctrl.el_deg"][1:3].tolist() == [-1, -2.5]
+
+
+@pytest.mark.parametrize(
+    "header", ["time_ms,ctrl.el_deg [rad],ctrl.pwr_pct (frac)", "time,ctrl.el_deg,ctrl.pwr_pct\nms,rad,-"]
+)
+def test_a_tables_units_are_converted(tmp_path, header):
+    rows = studies.run(with_table(tmp_path, f"{header}\n0,0,0.2\n1000,-0.1,0.4\n"))
+    assert rows.loc[6, ["ctrl.el_deg", "ctrl.pwr_pct"]].tolist() == pytest.approx([np.degrees(-0.05), 30])
 
 
 @pytest.mark.parametrize(
@@ -96,6 +120,14 @@ def test_a_table_as_people_save_it(tmp_path, csv):
         ("time,ctrl.el_deg\n0,1\n1,\n", r"stick\.csv:3: ctrl.el_deg is empty"),
         ("time,ctrl.el_deg\n1,1\n0,1\n", r"stick\.csv:3: time goes back"),
         ("time,ctrl.el_deg\n0,1\n#REF!,2\n", r"stick\.csv:3: time is '#REF!'"),
+        ('time,ctrl.el_deg,note\n0,1,\n1,2,"up\n2,3,down\n', r"stick\.csv:3: a quote"),
+        ('time,ctrl.el_deg,note\n0,1,"up\n1,2,by 5"\n2,3,\n', r"stick\.csv:2: a quote"),
+        ("time,ctrl.el_deg\ns,m\n0,1\n", "gives ctrl.el_deg in m"),
+        ("time,ctrl.el_deg [grad]\n0,1\n", "gives ctrl.el_deg in grad"),
+        ("time,ctrl.el_deg [rad]\ns,deg\n0,1\n", r"stick\.csv:2: ctrl.el_deg is in deg here, but in rad"),
+        ("time [ft],ctrl.el_deg\n0,1\n", "time is in ft"),
+        ("time,ctrl.el_deg\n500,1\n501,2\n", "from 500 to 501 s, outside the run"),
+        ("time,ctrl.el_deg\n-9,1\n-8,2\n", "from -9 to -8 s, outside the run"),
         ("0,1\n1,2\n", "no header row"),
         ("time,ctrl.elev_deg\n0,1\n", "Did you mean 'ctrl.el_deg'"),
     ],

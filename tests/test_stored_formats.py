@@ -1,15 +1,21 @@
-"""Files that release 1.0.0 wrote must open in every later one. Never write data/format1 again."""
+"""Files that one release wrote must open in every later one. Never write data/format* again."""
 
 import json
+import os
 import shutil
+import sqlite3
+from contextlib import closing
 
+import numpy as np
 import pandas as pd
 import pytest
 from master import PROJECT
 
 from aetherion_core import builds, studies
+from aetherion_core.errors import AetherionError
 
 STORED = PROJECT / "tests" / "data" / "format1"
+STORED_2 = STORED.with_name("format2")
 EXPECTED = json.loads((STORED / "expected.json").read_text())  # outputs at 3.004 s, and one second on
 
 
@@ -48,3 +54,55 @@ def test_a_sweep_opens_replays_and_goes_on(tmp_path):
     after = studies.sweep(STORED / "scenario.toml", 3, folder).runs
     pd.testing.assert_frame_equal(after.iloc[:2], before, check_exact=True, check_dtype=False)
     assert len(after) == 3
+    # As release 1.0.0 draws it: one stream, in the order of the names.
+    random = np.random.default_rng([1, 2])
+    drawn = [random.integers(2**53), -5, random.uniform(560, 570), random.normal(0, 2)]
+    assert after.loc[2, ["turb.seed", "atm.deltaT_K", "vt0_fps", "wind.east_mps"]].tolist() == drawn
+    assert (folder / "flown.fmu").exists() and not is_in_wal_mode(folder)
+    for run in (0, 2):
+        assert studies.replay(folder, run)["out.alt_m"].iloc[-1] == pytest.approx(
+            after["out.alt_m:final"][run], abs=1e-3
+        )
+
+
+def is_in_wal_mode(folder):
+    return (folder / "journal.sqlite").read_bytes()[18] == 2
+
+
+@pytest.mark.parametrize("stored", [STORED, STORED_2], ids=["format1", "format2"])
+def test_a_replay_writes_nothing_so_the_sweep_may_be_read_only(tmp_path, stored):
+    folder = shutil.copytree(stored / "sweep", tmp_path / "sweep")
+    for path in (*folder.iterdir(), folder):
+        path.chmod(0o555)
+    os.utime(folder, ns=(0, 0))  # root may write in spite of the mode, but a new file would show here
+    try:
+        assert len(studies.replay(folder, 1)) > 1 and folder.stat().st_mtime_ns == 0
+    finally:
+        for path in (folder, *folder.iterdir()):
+            path.chmod(0o755)
+
+
+def test_a_sweep_that_kept_no_fmu_refuses_one_that_flies_otherwise(tmp_path):
+    folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
+    with closing(sqlite3.connect(folder / "journal.sqlite")) as database, database:
+        history = np.frombuffer(database.execute("SELECT history FROM runs WHERE run = 1").fetchone()[0])
+        database.execute("UPDATE runs SET history = ? WHERE run = 1", [(history * 1.0001).tobytes()])
+    with pytest.raises(AetherionError, match=r"not the FMU that flew .* differs in run 1"):
+        studies.replay(folder, 1)
+    with pytest.raises(AetherionError, match="not the FMU that flew"):
+        studies.sweep(STORED / "scenario.toml", 3, folder)
+
+
+def test_a_sweep_of_format_2_opens_replays_and_goes_on(tmp_path, no_sweep_plot):
+    """It is stored without its flown.fmu, so any build that flies its smooth second alike will do."""
+    folder = shutil.copytree(STORED_2 / "sweep", tmp_path / "sweep")
+    before = pd.read_parquet(folder / "runs.parquet")
+    assert studies.replay(folder, 1, extremes=True)["out.alt_m:max"].max() == pytest.approx(
+        before["out.alt_m:max"][1], abs=1e-3
+    )
+    after = studies.sweep(STORED_2 / "scenario.toml", 3, folder).runs
+    pd.testing.assert_frame_equal(after.iloc[:2], before, check_exact=True, check_dtype=False)
+    afresh = studies.sweep(STORED_2 / "scenario.toml", 3, tmp_path / "afresh").runs
+    drawn = ["turb.seed", "heading0_deg", "alt0_ft", "vt0_fps"]
+    pd.testing.assert_frame_equal(after[drawn], afresh[drawn], check_exact=True)
+    assert not is_in_wal_mode(tmp_path / "afresh")

@@ -1,11 +1,14 @@
 """Monte Carlo sweeps: on threads, after a kill, and on a real Dask cluster on loopback."""
 
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,8 +17,9 @@ from master import COMMAND, PROJECT, aetherion
 
 from aetherion_core import studies
 from aetherion_core.errors import AetherionError
+from aetherion_core.studies.fmu import built_in_archives
 from aetherion_core.studies.monte_carlo import statistics
-from aetherion_core.studies.scenario.definition import Dispersion
+from aetherion_core.studies.scenario import Dispersion
 
 GUSTY, SHORT = PROJECT / "examples" / "gusty_turn.toml", {"duration_s": 12.0}
 
@@ -45,8 +49,9 @@ def test_results_do_not_depend_on_workers_or_batches(tmp_path, monkeypatch):
     )
     assert (tmp_path / "one" / "envelope.png").stat().st_size > 20_000
 
-    alone = studies.replay(tmp_path / "one", 17)["out.alt_m"]
-    assert [alone.iloc[-1], alone.min(), alone.max()] == runs.filter(like="out.alt_m").loc[17].tolist()
+    alone = studies.replay(tmp_path / "one", 17, extremes=True)
+    ends = [alone["out.alt_m"].iloc[-1], alone["out.alt_m:min"].min(), alone["out.alt_m:max"].max()]
+    assert ends == runs.filter(like="out.alt_m").loc[17].tolist()
     assert not set(
         studies.sweep(GUSTY, 3, tmp_path / "other", seed=2, overrides=SHORT).runs["turb.seed"]
     ) & set(runs["turb.seed"])
@@ -80,7 +85,7 @@ def test_another_sweeps_folder_is_left_alone(tmp_path):
 def journalled(folder):
     try:
         with closing(
-            sqlite3.connect(f"{(folder / 'journal.sqlite').as_uri()}?mode=ro", uri=True)
+            sqlite3.connect(f"{(folder / 'journal.sqlite').as_uri()}?mode=rw", uri=True)
         ) as database:
             return database.execute("SELECT count(*) FROM runs").fetchone()[0]
     except sqlite3.OperationalError:
@@ -148,3 +153,61 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path, undisturbed):
             process.kill()
             process.wait()
     same_results(tmp_path / "out", undisturbed)
+
+
+def plant_archive(path, note):
+    """The built-in plant, as an archive with other bytes."""
+    shutil.copy(built_in_archives(["F16Plant"])[0], path)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("documentation/note.txt", note)
+
+
+def test_a_sweep_keeps_its_fmu_and_refuses_another(tmp_path, no_sweep_plot):
+    path, folder = tmp_path / "Own.fmu", tmp_path / "out"
+    scenario = studies.Scenario(str(path), duration_s=0.1)
+    plant_archive(path, "first")
+    first = studies.sweep(scenario, 1, folder).runs
+    assert (folder / "flown.fmu").read_bytes() == path.read_bytes()
+
+    plant_archive(path, "second")
+    with pytest.raises(AetherionError, match=r"another FMU .* name .*flown\.fmu"):
+        studies.sweep(scenario, 2, folder)
+    path.write_bytes(b"no longer an FMU")
+    assert studies.replay(folder, 0)["out.alt_m"].iloc[-1] == first["out.alt_m:final"][0]
+    assert len(studies.sweep(replace(scenario, model=str(folder / "flown.fmu")), 2, folder).runs) == 2
+    path.unlink()
+    assert len(studies.sweep(scenario, 3, folder).runs) == 3
+
+    plant_archive(folder / "flown.fmu", "third")
+    with pytest.raises(AetherionError, match="is not the FMU that the sweep flew"):
+        studies.replay(folder, 0)
+
+
+def test_a_built_in_model_goes_on_with_the_kept_fmu_after_an_upgrade(tmp_path, no_sweep_plot, monkeypatch):
+    scenario = studies.Scenario("F16Plant", duration_s=0.1)
+    studies.sweep(scenario, 1, tmp_path)
+    with pytest.raises(AetherionError, match="another FMU than F16ClosedLoop"):
+        studies.sweep(replace(scenario, model="F16ClosedLoop"), 2, tmp_path)
+    monkeypatch.setattr("aetherion_core.studies.fmu.built_in_archives", None)
+    assert len(studies.sweep(scenario, 2, tmp_path).runs) == 2 and len(studies.replay(tmp_path, 1)) == 6
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def test_an_interrupt_does_not_wait_for_many_coarse_steps():
+    coarse = studies.Scenario("F16ClosedLoop", duration_s=1e5, step_s=20)
+    with pytest.raises(studies.RunInterrupted) as ending:
+        studies.run(coarse, progress=lambda done, total: done > 1 and interrupt())
+    rows = ending.value.rows
+    assert 2 < len(rows) < 1000 and rows["time"].tolist() == [20 * row for row in range(len(rows))]
+
+
+def test_an_interrupted_sweep_abandons_the_runs_in_flight(tmp_path):
+    """The second run would take hours."""
+    vary = {"control.period_s": Dispersion("grid", (-1, 1e-4))}
+    endless = studies.Scenario("F16ClosedLoop", duration_s=1e6, step_s=1, dispersions=vary)
+    with pytest.raises(KeyboardInterrupt):
+        studies.sweep(endless, 2, tmp_path, workers=2, progress=interrupt)
+    assert journalled(tmp_path) == 1

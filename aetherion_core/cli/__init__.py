@@ -59,5 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app(arguments, prog_name="aetherion")
     except AetherionError as error:
         sys.exit(f"Error: {error}")
+    except MemoryError as error:
+        sys.exit(f"Error: Not enough memory. {error}".rstrip())
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")

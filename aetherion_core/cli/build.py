@@ -37,12 +37,15 @@ def build(
     """Build the FMUs, a Python subclass, or your own aircraft."""
     from aetherion_core import builds
     from aetherion_core.cli.display import note, working
+    from aetherion_core.files import require_writable
 
     platforms = platform or ["host"]
     if include and not script:
         raise AetherionError("--include goes with a Python file.")
+    options.require_distinct(f"The resource {file.name}" for file in include or ())
     with working("Building"):
         if name and aero and prop and inertia and not (script or decks):
+            require_writable([out / f"{name}.fmu"], [aero, prop, inertia])
             choices = {
                 key: text if (held := options.as_number(text)) is None else held
                 for key, text in options.pairs(bind).items()

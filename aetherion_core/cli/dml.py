@@ -76,10 +76,10 @@ def evaluate(
 
     deck = Deck(file)
     by_name = {deck.variables[var_id].name: var_id for var_id in deck.inputs}
-    given = {
-        name if name in deck else by_name.get(name, name): value
-        for name, value in options.settings(values).items()
-    }
+    settings = options.settings(values)
+    var_ids = [name if name in deck else by_name.get(name, name) for name in settings]
+    options.require_distinct(var_ids)
+    given = dict(zip(var_ids, settings.values(), strict=True))
     results = deck.evaluate(given, output or None)
     if as_json:
         print(json.dumps(results))
@@ -104,8 +104,12 @@ def plot(
 ) -> None:
     """Draw one of a deck's tables."""
     from aetherion_core.daveml import Deck
+    from aetherion_core.files import require_suffix, require_writable
     from aetherion_core.studies import plots
+    from aetherion_core.studies.results.tables import FIGURE_SUFFIXES
 
+    require_suffix(out, FIGURE_SUFFIXES)
+    require_writable([out], [file])
     deck = Deck(file)
     if not deck.tables:
         raise AetherionError(f"{file} has no tables.")
@@ -123,6 +127,9 @@ def export(
     """Make a standalone FMU of a deck, once its check cases pass in the compiled code."""
     from aetherion_core.builds import export_deck
     from aetherion_core.cli.display import note, working
+    from aetherion_core.files import require_writable
 
+    out = out or Path(f"{file.stem}.fmu")
+    require_writable([out], [file])
     with working("Exporting"):
-        export_deck(file, out or Path(f"{file.stem}.fmu"), platform or ["host"], note)
+        export_deck(file, out, platform or ["host"], note)

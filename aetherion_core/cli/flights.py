@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,32 +16,36 @@ ScenarioName = Annotated[
 ]
 
 
-def _deliver(fly: Callable[[Any], Any], out: Path | None, plot: Path | None) -> None:
-    """Fly, and hand over the rows even if the flight ends early."""
-    from aetherion_core.cli.display import note, show_table, working
-    from aetherion_core.studies import RunFailed, RunInterrupted
+def _require_result_files(
+    out: Path | None, plot: Path | None, inputs: list[Any], checkpoint: Path | None = None
+) -> None:
+    from aetherion_core.files import require_suffix, require_writable
     from aetherion_core.studies.results import tables
-    from aetherion_core.studies.results.main_outputs import main_outputs
 
-    tables.require_suffix(out, tables.TABLE_SUFFIXES)
-    tables.require_suffix(plot, tables.FIGURE_SUFFIXES)
+    require_suffix(out, tables.TABLE_SUFFIXES)
+    require_suffix(plot, tables.FIGURE_SUFFIXES)
+    require_writable([out, plot, checkpoint], inputs)
+
+
+def _deliver(fly: Callable[[Any, bool], Any], out: Path | None, plot: Path | None) -> None:
+    """Fly, and hand over the rows even if the flight ends early. `fly` takes `progress` and `extremes`."""
+    from aetherion_core.cli.display import note, show_frame, working
+    from aetherion_core.studies import RunFailed, RunInterrupted
+    from aetherion_core.studies.results import shown, tables
+
     exit_code = 0
     try:
         with working("Flying") as progress:
-            rows = fly(progress)
+            rows = fly(progress, bool(plot or not out))
     except (RunFailed, RunInterrupted) as early_end:
         rows, exit_code = early_end.rows, 1 if isinstance(early_end, RunFailed) else 130
         note(f"Error: {early_end}")
         note(f"Kept the {len(rows)} rows up to t = {rows['time'].iloc[-1]:g} s.")
     if out:
-        tables.write_table(rows, out)
+        tables.write_table(rows.iloc[:, : 1 + len(rows.attrs["units"])], out)  # without the extremes
         note(f"Wrote {len(rows)} rows to {out}")
     else:
-        ends = rows[["time", *main_outputs(rows.columns[1:])]].astype(float)
-        show_table(
-            ("port", "first", "last", "min", "max"),
-            ((n, c.iloc[0], c.iloc[-1], c.min(), c.max()) for n, c in ends.items()),
-        )
+        show_frame(shown.of_run(rows))
     if plot:
         from aetherion_core.studies import plots
 
@@ -65,18 +70,22 @@ def run(
     """Fly a scenario. --set also takes duration_s, step_s and output_step_s."""
     from aetherion_core import studies
     from aetherion_core.cli.display import note
+    from aetherion_core.studies.flight.saved_run import SavedRun
+    from aetherion_core.studies.results.tables import require_no_rows_before
 
     if checkpoint and checkpoint_at is None:
         raise AetherionError("--checkpoint needs --checkpoint-at T. To go on from a file, use --resume.")
     loaded, overrides = studies.load_scenario(scenario), options.settings(settings)
-    if out and loaded.inputs_file and out.resolve() == Path(loaded.inputs_file).resolve():
-        raise AetherionError(f"{out} is the scenario's table of inputs. Write the result to another file.")
-    file = checkpoint or (out.with_suffix(".checkpoint") if out else Path(f"{loaded.name}.checkpoint"))
     if checkpoint_at is not None:
-        note(f"The checkpoint at {checkpoint_at:g} s goes to {file}")
-    _deliver(
-        lambda progress: studies.run(loaded, overrides, checkpoint_at, file, resume, progress), out, plot
-    )
+        checkpoint = checkpoint or (
+            out.with_suffix(".checkpoint") if out else Path(f"{loaded.name}.checkpoint")
+        )
+    _require_result_files(out, plot, [*loaded.files, resume], checkpoint)
+    if out and resume:
+        require_no_rows_before(out, SavedRun.read(resume).time_s)
+    if checkpoint:
+        note(f"The checkpoint at {checkpoint_at:g} s goes to {checkpoint}")
+    _deliver(partial(studies.run, loaded, overrides, checkpoint_at, checkpoint, resume), out, plot)
 
 
 def validate(
@@ -93,7 +102,12 @@ def validate(
     """Fly every NASA case against its tolerances. Exits 1 on a miss."""
     from aetherion_core import studies
     from aetherion_core.cli.display import note, show_frame, working
+    from aetherion_core.files import require_suffix, require_writable
+    from aetherion_core.studies.results import tables
 
+    require_suffix(report, tables.PAGE_SUFFIXES)
+    require_suffix(junit, tables.JUNIT_SUFFIXES)
+    require_writable([report, junit])
     with working("Flying NASA's cases") as progress:
         validation = studies.validate(reference, progress)
     results = validation.results
@@ -145,6 +159,7 @@ def sweep(
     """Fly a scenario many times, with dispersions and independent gusts."""
     from aetherion_core import studies
     from aetherion_core.cli.display import note, show_frame, working
+    from aetherion_core.studies.results import shown
 
     dispersions = {name: _dispersion(name, text) for name, text in options.pairs(vary).items()}
     try:
@@ -163,7 +178,7 @@ def sweep(
     except KeyboardInterrupt:
         note(f"Interrupted. The finished runs are kept in {out}, and the same command goes on from them.")
         raise typer.Exit(130) from None
-    show_frame(result.summary[["quantity", "min", "p5", "p50", "p95", "max"]])
+    show_frame(shown.of_sweep(result.summary, result.units))
     failed = result.runs[result.runs["status"] != "ok"]
     print(f"{runs} runs, {len(failed)} failed. The results are in {out}")
     for row in failed.head(3).itertuples():
@@ -179,5 +194,7 @@ def replay(
 ) -> None:
     """Fly one run of a sweep again, alone and with all outputs."""
     from aetherion_core import studies
+    from aetherion_core.studies.monte_carlo.sweeping import files_of
 
-    _deliver(lambda _: studies.replay(folder, number), out, plot)
+    _require_result_files(out, plot, files_of(folder, near=out.resolve().parent if out else None))
+    _deliver(partial(studies.replay, folder, number), out, plot)

@@ -1,6 +1,8 @@
 """Options that several commands share, and the parsing of their values."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -27,14 +29,22 @@ TableFile = Annotated[
 ]
 
 
+def require_distinct(names: Iterable[str]) -> None:
+    """Of two values for one name, the first could not take effect."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise AetherionError(f"{name} is given twice.")
+
+
 def pairs(texts: list[str] | None) -> dict[str, str]:
-    parsed = {}
+    parsed = []
     for text in texts or ():
         name, _, value = text.rpartition("=")
         if not name.strip() or not value.strip():
             raise AetherionError(f"Write {text!r} as NAME=VALUE.")
-        parsed[name.strip()] = value.strip()
-    return parsed
+        parsed.append((name.strip(), value.strip()))
+    require_distinct(name for name, _ in parsed)
+    return dict(parsed)
 
 
 def as_number(text: str) -> float | None:

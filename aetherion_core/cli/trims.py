@@ -41,11 +41,13 @@ def trim(
     """Trim in level flight, at one condition or over a grid of speeds and altitudes."""
     from aetherion_core import studies
     from aetherion_core.cli.display import note, show_frame, show_table
+    from aetherion_core.files import require_suffix, require_writable
     from aetherion_core.studies.results import tables
 
     overrides = options.settings(settings)
-    tables.require_suffix(out, tables.TABLE_SUFFIXES)
-    tables.require_suffix(plot, tables.FIGURE_SUFFIXES)
+    require_suffix(out, tables.TABLE_SUFFIXES)
+    require_suffix(plot, tables.FIGURE_SUFFIXES)
+    require_writable([out, plot], [model])
     if speeds and altitudes:
         table = studies.trim_envelope(
             _grid("--speeds", speeds), _grid("--altitudes", altitudes), overrides, model
@@ -87,7 +89,11 @@ def linearize(
     """Linearise about the trim: A, B, C, D and the modes."""
     from aetherion_core import studies
     from aetherion_core.cli.display import note, show_frame, show_table
+    from aetherion_core.files import require_suffix, require_writable
+    from aetherion_core.studies.linear.model import MODEL_SUFFIXES
 
+    require_suffix(out, MODEL_SUFFIXES)
+    require_writable([out], [model])
     linear = studies.linearize(options.settings(settings), model)
     if as_json:
         print(linear.to_json())

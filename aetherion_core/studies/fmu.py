@@ -1,30 +1,32 @@
 """A standalone archive, unpacked in the cache and ready to instantiate."""
 
+import hashlib
 import io
 import logging
 import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fmpy
 
 import fmus
 from aetherion_core.builds.release import compile_all
 from aetherion_core.compiler import platforms
-from aetherion_core.compiler.toolchain import digest
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.files import cache_folder, write_whole
 from aetherion_core.fmi import archive
 from aetherion_core.fmi.library import HOST_FOLDER, SUFFIXES, Instance, Library
 from aetherion_core.fmi.model import Model
+from aetherion_core.studies import angles
 
 BUILT_IN = {slave.blueprint.name: slave.blueprint for slave in fmus.SLAVES}
 MAX_UNPACKED_BYTES = 2**30
 
+_Value = TypeVar("_Value")
 _log = logging.getLogger("aetherion")
 
 
@@ -35,6 +37,26 @@ def match_name(name: str, known: Iterable[str], kind: str) -> str:
     if len(matches) != 1:
         raise AetherionError(f"Unknown {kind} {name!r}.{suggestion(name, names)}")
     return matches[0]
+
+
+def given_once(pairs: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
+    """As a table. Of two values for one name, the first could not take effect."""
+    table: dict[str, _Value] = {}
+    for name, value in pairs:
+        if name in table:
+            raise AetherionError(f"{name} is given twice.")
+        table[name] = value
+    return table
+
+
+def is_archive(model: str | Path) -> bool:
+    """Whether a model is given by its path, and not by the name of one of ours."""
+    return Path(model).suffix.lower() == ".fmu"
+
+
+def digest(parts: Iterable[bytes]) -> str:
+    """Sweeps' journals store these, so the recipe must never change."""
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:32]
 
 
 def _unpack(content: bytes) -> Path:
@@ -79,7 +101,17 @@ class Fmu:
     def __reduce__(self) -> tuple[Any, ...]:
         return _opened, (self.content,)  # a cluster's workers get the archive itself
 
+    @cached_property
+    def digest(self) -> str:
+        return digest([self.content])
+
+    @cached_property
+    def periods(self) -> dict[str, float]:
+        """A whole turn, for each port that is an angle that wraps."""
+        return {name: period for name, v in self.variables.items() if (period := angles.period_of(v))}
+
     def deck_digest(self) -> str:
+        """All that a sweep of format 1 knows of its FMU."""
         return digest(path.read_bytes() for path in sorted(self._resources.iterdir()))
 
     def names(self, *causalities: str) -> list[str]:
@@ -88,6 +120,10 @@ class Fmu:
     def port(self, name: str) -> str:
         return name if name in self.variables else match_name(name, self.variables, f"port of {self.name}:")
 
+    def by_port(self, values: Mapping[str, _Value]) -> dict[str, _Value]:
+        """With the names as the FMU spells them. Two spellings of one port are refused."""
+        return given_once((self.port(name), value) for name, value in values.items())
+
     def references(self, names: Iterable[str]) -> list[int]:
         return [self.variables[name].valueReference for name in names]
 
@@ -95,8 +131,8 @@ class Fmu:
         return Instance(self._library)  # the decks in the cache are the archive's, so they need no check
 
     def set(self, instance: Instance, values: Mapping[str, float]) -> None:
-        for name, value in values.items():
-            variable = self.variables[self.port(name)]
+        for name, value in self.by_port(values).items():
+            variable = self.variables[name]
             if variable.type == "Boolean" and value not in (0, 1):
                 raise AetherionError(f"{variable.name} must be true or false, not {value:g}.")
             instance.set(variable.type, [variable.valueReference], [value])
@@ -110,6 +146,10 @@ class Fmu:
         self.set(instance, values)
         instance.call("EnterInitializationMode")
         instance.call("ExitInitializationMode")
+        # The FMU takes an input at its default for untouched, and has replaced it by the trim's.
+        self.set(
+            instance, {n: v for n, v in values.items() if self.variables[self.port(n)].causality == "input"}
+        )
         return instance
 
 
@@ -137,7 +177,7 @@ def built_in_archives(names: Iterable[str]) -> list[Path]:
 def open_fmu(model: str | Path) -> Fmu:
     """`model` is the name of one of ours, or the path of an archive."""
     path = Path(model)
-    if path.suffix.lower() != ".fmu":
+    if not is_archive(model):
         path = built_in_archives([match_name(str(model), BUILT_IN, "model")])[0]
     try:
         return _opened(path.read_bytes())

@@ -17,6 +17,15 @@ def _checksum(content: object) -> int:
     return zlib.crc32(json.dumps(content, sort_keys=True).encode())
 
 
+def may_replace(path: Path) -> bool:
+    """A checkpoint may have any name, so its content must show that a file is an earlier one."""
+    if not path.exists():
+        return True
+    with path.open("rb") as file:
+        start = file.read(200)
+    return not start or FORMAT.encode() in start
+
+
 @dataclass(frozen=True)
 class SavedRun:
     model: str

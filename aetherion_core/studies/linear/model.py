@@ -11,9 +11,8 @@ import numpy as np
 import pandas as pd
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.files import Location, replacing
+from aetherion_core.files import Location, replacing, require_suffix
 from aetherion_core.studies.linear.trimming import open_aircraft, trim_of
-from aetherion_core.studies.results.tables import require_suffix
 
 MODEL_SUFFIXES = (".json", ".mat", ".npz")
 # Each textbook state: the output that measures it, that output's scale, and the mode that it belongs to.
@@ -64,14 +63,16 @@ class LinearModel:
                 for r, s in zip(roots, owners, strict=True)
                 if r in (root, root.conjugate())
             }
+            # Nothing restores a heading. Its root is only the meridians' convergence.
+            is_neutral = not root or names == {"heading"}
             rows.append({
                 "mode": "-".join(sorted(names, key=_MODE_ORDER.index)),
                 "real_1_s": root.real,
                 "imag_rad_s": root.imag,
                 "frequency_rad_s": abs(root),
-                "damping": -root.real / abs(root) if root else math.nan,
+                "damping": math.nan if is_neutral else -root.real / abs(root),
                 "period_s": math.tau / root.imag if root.imag else math.nan,
-                "time_constant_s": -1.0 / root.real if root.real else math.nan,
+                "time_constant_s": math.nan if is_neutral or not root.real else -1.0 / root.real,
             })  # fmt: skip
         return pd.DataFrame(sorted(rows, key=lambda row: _MODE_ORDER.index(row["mode"].partition("-")[0])))
 
@@ -102,6 +103,12 @@ class LinearModel:
 
 
 def linearize(overrides: Mapping[str, float] | None = None, model: str | Path = "F16Plant") -> LinearModel:
+    """The linear model about the level-flight trim.
+
+    Args:
+        overrides: Values for parameters, such as vt0_fps and alt0_ft.
+        model: "F16Plant", or the path of your own aircraft's FMU.
+    """
     fmu = open_aircraft(model)
     states = [name for name in fmu.variables if name.startswith("state.") and name not in _POSITION]
     if not states:

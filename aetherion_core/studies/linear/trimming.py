@@ -10,6 +10,7 @@ import pandas as pd
 from aetherion_core.errors import AetherionError
 from aetherion_core.fmi.library import FmuError, Instance
 from aetherion_core.studies.fmu import Fmu, open_fmu
+from aetherion_core.studies.scenario.settings import require_free
 
 MAX_GRID_POINTS = 1_000_000
 _CONDITION = ["vt0_fps", "alt0_ft"]
@@ -29,10 +30,23 @@ def trim_of(fmu: Fmu, instance: Instance) -> pd.Series:
     return pd.Series(fmu.get(instance, _CONDITION + _RESULTS), name=fmu.name)
 
 
+def _parameters(fmu: Fmu, overrides: Mapping[str, float] | None) -> dict[str, float]:
+    values = fmu.by_port(overrides or {})
+    require_free(
+        values, fmu.names("input"), "a trim follows from the parameters alone, and this is an input."
+    )
+    return values
+
+
 def trim(overrides: Mapping[str, float] | None = None, model: str | Path = "F16Plant") -> pd.Series:
-    """The level-flight trim, by port name."""
+    """The level-flight trim, by port name.
+
+    Args:
+        overrides: Values for parameters, such as vt0_fps and alt0_ft.
+        model: "F16Plant", or the path of your own aircraft's FMU.
+    """
     fmu = open_aircraft(model)
-    return trim_of(fmu, fmu.start(overrides or {}))
+    return trim_of(fmu, fmu.start(_parameters(fmu, overrides)))
 
 
 def trim_envelope(
@@ -41,11 +55,20 @@ def trim_envelope(
     overrides: Mapping[str, float] | None = None,
     model: str | Path = "F16Plant",
 ) -> pd.DataFrame:
-    """A row for each pair. Where there is no trim, the results are NaN and `reason` says why."""
+    """A row for each pair. Where there is no trim, the results are NaN and `reason` says why.
+
+    Args:
+        speeds_fps: The grid's true airspeeds.
+        altitudes_ft: The grid's altitudes.
+        overrides: Values for the other parameters.
+        model: "F16Plant", or the path of your own aircraft's FMU.
+    """
     fmu, axes = open_aircraft(model), (sorted(set(speeds_fps)), sorted(set(altitudes_ft)))
     if not 0 < len(axes[0]) * len(axes[1]) <= MAX_GRID_POINTS:
         raise AetherionError(f"The grid must have from 1 to {MAX_GRID_POINTS:,} points.")
-    fmu.set(instance := fmu.instantiate(), overrides or {})
+    values = _parameters(fmu, overrides)
+    require_free(values, _CONDITION, "the grid of speeds and altitudes gives it.")
+    fmu.set(instance := fmu.instantiate(), values)
     instance.call("EnterInitializationMode")  # in this mode, the outputs follow the parameters
     rows = []
     for condition in product(*axes):

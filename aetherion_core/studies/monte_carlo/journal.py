@@ -2,33 +2,27 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from aetherion_core.errors import AetherionError
+from aetherion_core.studies.monte_carlo.outcome import Outcome
 from aetherion_core.studies.scenario.definition import Command, Dispersion, Scenario
 
-FILE_NAME, FORMAT_VERSION = "journal.sqlite", 1
-
-
-class Outcome(NamedTuple):
-    run: int
-    values: dict[str, float]  # what was drawn for it
-    reason: str  # empty if it flew to the end
-    end_time_s: float
-    statistics: np.ndarray  # each output's final, least and greatest value, as three rows
-    history: np.ndarray  # a row for each sample time; NaN after a failure
+FILE_NAME, FORMAT_VERSION = "journal.sqlite", 2
+_WAL_BYTE, _WAL_MARK = 18, b"\2"  # in SQLite's file header
 
 
 def scenario_to_json(scenario: Scenario) -> dict[str, Any]:
-    return json.loads(json.dumps(asdict(scenario), default=np.ndarray.tolist))
+    return json.loads(json.dumps(asdict(scenario), default=lambda value: np.asarray(value).tolist()))
 
 
-def scenario_from_json(stored: dict[str, Any]) -> Scenario:
+def _scenario_from_json(stored: dict[str, Any]) -> Scenario:
     parts = {
         "commands": tuple(Command(**command) for command in stored["commands"]),
         "inputs": {name: np.array(column) for name, column in stored["inputs"].items()},
@@ -40,57 +34,134 @@ def scenario_from_json(stored: dict[str, Any]) -> Scenario:
     return Scenario(**{**stored, **parts})
 
 
+def _blob(array: np.ndarray | None) -> bytes | None:
+    return None if array is None else array.astype("<f8").tobytes()
+
+
 class Journal:
-    def __init__(self, folder: Path, definition: dict[str, Any] | None = None) -> None:
-        """Open the folder's journal. Given a definition, start one if there is none."""
-        path = folder / FILE_NAME
-        if definition is None and not path.is_file():
-            raise AetherionError(f"{folder} holds no sweep: it has no {FILE_NAME}.")
-        self._database = sqlite3.connect(path, timeout=60.0, isolation_level=None)
-        try:
-            if definition is not None:
-                self._start(definition)
-            version, stored = self._database.execute("SELECT version, definition FROM sweep").fetchone()
-        except (sqlite3.DatabaseError, TypeError) as error:
-            self.close()
-            raise AetherionError(f"Cannot read {path}: {error}") from None
-        if version != FORMAT_VERSION:
-            self.close()
-            raise AetherionError(
-                f"{path} has format version {version}, and this release reads {FORMAT_VERSION}."
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self.folder, self._database = folder, database
+        self.definition: dict[str, Any] = {}  # empty until the sweep has begun
+        self._version = FORMAT_VERSION
+        if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'sweep'").fetchone():
+            self._read_definition()
+
+    def _read_definition(self) -> None:
+        path = self.folder / FILE_NAME
+        for version, text in self._database.execute("SELECT version, definition FROM sweep").fetchall():
+            if version not in range(1, FORMAT_VERSION + 1):
+                raise AetherionError(
+                    f"{path} has format version {version}, and this release reads 1 to {FORMAT_VERSION}."
+                )
+            self._version = version
+            try:
+                self.definition = {"fmu": None, "shares_stream": version == 1, **json.loads(text)}
+                self.scenario = _scenario_from_json(self.definition["scenario"])
+            except (ValueError, KeyError, TypeError):
+                raise AetherionError(f"{path} is damaged: its scenario cannot be read.") from None
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._database:
+            self._database.execute("BEGIN IMMEDIATE")
+            yield
+
+    def begin(self, scenario: Scenario, seed: int, fmu_digest: str) -> None:
+        """If another process has begun a sweep here meanwhile, its definition stands."""
+        definition = {"scenario": scenario_to_json(scenario), "seed": seed, "fmu": fmu_digest}
+        with self._transaction():
+            self._database.execute(
+                "CREATE TABLE IF NOT EXISTS sweep (id INTEGER PRIMARY KEY, version INTEGER, definition TEXT)"
             )
-        self.definition: dict[str, Any] = json.loads(stored)
+            self._database.execute(
+                "CREATE TABLE IF NOT EXISTS runs (run INTEGER PRIMARY KEY, drawn TEXT, reason TEXT, "
+                "end_time_s REAL, statistics BLOB, history BLOB, extremes BLOB)"
+            )
+            self._database.execute(
+                "INSERT OR IGNORE INTO sweep VALUES (1, ?, ?)", (FORMAT_VERSION, json.dumps(definition))
+            )
+        self._read_definition()
 
-    def _start(self, definition: dict[str, Any]) -> None:
-        self._database.executescript("""
-            PRAGMA journal_mode = WAL;
-            PRAGMA synchronous = NORMAL;
-            CREATE TABLE IF NOT EXISTS sweep (id INTEGER PRIMARY KEY, version INTEGER, definition TEXT);
-            CREATE TABLE IF NOT EXISTS runs (
-                run INTEGER PRIMARY KEY, drawn TEXT, reason TEXT, end_time_s REAL,
-                statistics BLOB, history BLOB);
-        """)
-        self._database.execute(
-            "INSERT OR IGNORE INTO sweep VALUES (1, ?, ?)", (FORMAT_VERSION, json.dumps(definition))
-        )
-
-    def close(self) -> None:
-        self._database.close()
+    def go_on_with(self, fmu_digest: str) -> None:
+        """Name the FMU of the runs to come, and bring a journal of format 1 to the present one."""
+        # Format 1 used a write-ahead log, which needs memory that a network disk cannot share.
+        self._database.execute("PRAGMA journal_mode = DELETE")
+        if (self._version, self.definition["fmu"]) == (FORMAT_VERSION, fmu_digest):
+            return
+        with self._transaction():
+            if "extremes" not in (column[1] for column in self._database.execute("PRAGMA table_info(runs)")):
+                self._database.execute("ALTER TABLE runs ADD COLUMN extremes BLOB")
+            definition = json.dumps({**self.definition, "fmu": fmu_digest})
+            self._database.execute(
+                "UPDATE sweep SET version = ?, definition = ?", (FORMAT_VERSION, definition)
+            )
+        self._read_definition()
 
     def finished(self) -> set[int]:
         return {run for (run,) in self._database.execute("SELECT run FROM runs")}
 
-    def add(self, outcome: Outcome) -> None:
-        arrays = (array.astype("<f8").tobytes() for array in (outcome.statistics, outcome.history))
-        row = (outcome.run, json.dumps(outcome.values), outcome.reason, outcome.end_time_s, *arrays)
-        self._database.execute("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?)", row)
+    def add(self, outcomes: Iterable[Outcome]) -> None:
+        rows = [
+            (
+                o.run,
+                json.dumps(o.values),
+                o.reason,
+                o.end_time_s,
+                *map(_blob, (o.statistics, o.history, o.extremes)),
+            )
+            for o in outcomes
+        ]
+        with self._transaction():
+            self._database.executemany("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def outcomes(self, first: int, last: int) -> Iterator[Outcome]:
-        """The finished runs from `first` up to `last`, in order."""
-        rows = self._database.execute(
-            "SELECT * FROM runs WHERE run >= ? AND run < ? ORDER BY run", (first, last)
-        )
-        for run, drawn, reason, end_time_s, statistics, history in rows:
+    def _outcomes(self, choice: str, *numbers: int) -> list[Outcome]:
+        outcomes = []
+        for row in self._database.execute(f"SELECT * FROM runs {choice}", numbers):
+            run, drawn, reason, end_time_s, statistics, history = row[:6]
+            extremes = row[6] if self._version > 1 else None
             table = np.frombuffer(statistics, "<f8").reshape(3, -1)
             samples = np.frombuffer(history, "<f8").reshape(-1, table.shape[1])
-            yield Outcome(run, json.loads(drawn), reason, end_time_s, table, samples)
+            bounds = np.frombuffer(extremes, "<f8").reshape(2, *samples.shape) if extremes else None
+            outcomes.append(Outcome(run, json.loads(drawn), reason, end_time_s, table, samples, bounds))
+        return outcomes
+
+    def outcomes(self, first: int, last: int) -> list[Outcome]:
+        """The finished runs from `first` up to `last`, in order."""
+        return self._outcomes("WHERE run >= ? AND run < ? ORDER BY run", first, last)
+
+    def first_and_last_flown(self) -> list[Outcome]:
+        """Of the runs that took a step."""
+        ends = (f"(SELECT {end}(run) FROM runs WHERE end_time_s > 0)" for end in ("min", "max"))
+        return self._outcomes(f"WHERE run IN ({', '.join(ends)})")
+
+
+def _is_closed_log(path: Path) -> bool:
+    """SQLite reads a database in WAL mode only where it can write, unless it is told that nobody does."""
+    with path.open("rb") as file:
+        is_logged = file.read(_WAL_BYTE + 1)[_WAL_BYTE:] == _WAL_MARK
+    return is_logged and not path.with_name(f"{path.name}-wal").exists()
+
+
+@contextmanager
+def opened(folder: Path, to_write: bool = False) -> Iterator[Journal]:
+    """The folder's journal. To write, it may be one that has not begun."""
+    path, refusal = folder / FILE_NAME, f"{folder} holds no sweep"
+    if not (to_write or path.is_file()):
+        raise AetherionError(f"{refusal}: it has no {FILE_NAME}.")
+    # Even a reader asks to write, so that it can roll back what a killed sweep left half done.
+    options = "mode=rwc" if to_write else "immutable=1" if _is_closed_log(path) else "mode=rw"
+    # With no host between the slashes, so that a Windows share is a path.
+    uri = "file:///" + path.absolute().as_uri().removeprefix("file:").removeprefix("///")
+    try:
+        with closing(sqlite3.connect(f"{uri}?{options}", 60.0, isolation_level=None, uri=True)) as database:
+            journal = Journal(folder, database)
+            if not (to_write or journal.definition):
+                raise AetherionError(f"{refusal}: its {FILE_NAME} is empty.")
+            yield journal
+    except sqlite3.Error as error:
+        if not to_write or not isinstance(error, sqlite3.OperationalError):
+            raise AetherionError(f"Cannot read {path}: {error}.") from None
+        raise AetherionError(
+            f"Cannot write {path}: {error}. The runs that it holds are kept, and the same command goes on "
+            "from them once the disk has room and can be written."
+        ) from None

@@ -1,6 +1,5 @@
 """Turns a sweep's journal into Parquet files, percentiles and a plot, a batch of runs at a time."""
 
-import math
 import tempfile
 import warnings
 from dataclasses import dataclass
@@ -13,14 +12,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from aetherion_core.files import replacing
-from aetherion_core.studies.monte_carlo.journal import Journal, Outcome
+from aetherion_core.studies import angles
+from aetherion_core.studies.monte_carlo.journal import Journal
+from aetherion_core.studies.monte_carlo.outcome import Outcome
 from aetherion_core.studies.results.tables import write_table
+from aetherion_core.studies.scenario.schedule import Schedule
 
 PERCENTILES = {"min": 0, "p5": 5, "p25": 25, "p50": 50, "p75": 75, "p95": 95, "max": 100}
 RESULT_FILES = ("runs.parquet", "histories.parquet", "envelope.parquet", "summary.csv", "envelope.png")
 _STATISTICS = ("final", "min", "max")
 _VALUES_IN_MEMORY = 400_000
-_PERIODS = {"out.yaw_rad": math.tau, "out.roll_rad": math.tau, "out.lon_deg": 360.0}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class SweepResult:
     runs: pd.DataFrame  # a row for each run: what was drawn, how it ended, and its statistics
     summary: pd.DataFrame  # percentiles of those statistics, over the runs that flew to the end
     envelope: pd.DataFrame  # percentiles of each output over time, over the runs still flying
+    units: dict[str, str]  # of each output
 
 
 def _run_rows(batch: list[Outcome], outputs: list[str]) -> pd.DataFrame:
@@ -46,14 +48,28 @@ def _run_rows(batch: list[Outcome], outputs: list[str]) -> pd.DataFrame:
     return pd.concat([heads, pd.DataFrame([o.statistics.T.ravel() for o in batch], columns=names)], axis=1)
 
 
-def _gathered(values: np.ndarray, outputs: list[str]) -> np.ndarray:
-    """Bring each row's angles within half a turn of their mean, or headings near south average north."""
-    values = values.copy()
-    for row, name in zip(values, outputs, strict=True):
-        if period := _PERIODS.get(name):
-            mean = np.angle(np.nansum(np.exp(1j * math.tau / period * row))) / math.tau * period
-            row -= period * np.rint((row - mean) / period)
-    return values
+def _with_extremes(outcome: Outcome, periods: list[float | None]) -> Outcome:
+    """A run of format 1 has only its history to go by, and its angles' extremes stop at the seam."""
+    if outcome.extremes is not None:
+        return outcome
+    statistics = outcome.statistics.copy()
+    for column, period in enumerate(periods):
+        if period and statistics[2, column] - statistics[1, column] > period / 2:
+            continuous = np.unwrap(outcome.history[:, column], period=period)
+            statistics[1:, column] = np.nanmin(continuous), np.nanmax(continuous)
+    return outcome._replace(statistics=statistics, extremes=np.stack([outcome.history] * 2))
+
+
+def _gather_angles(runs: pd.DataFrame, starts: pd.DataFrame, periods: dict[str, float]) -> None:
+    """Or headings near south would average north. A run's extremes stay on the turn where it starts."""
+    for name, period in periods.items():
+        final, low, high = (runs[f"{name}:{statistic}"].to_numpy() for statistic in _STATISTICS)
+        turns = angles.turns_to_gather(starts[name].to_numpy(), period)
+        final, low, high = final + angles.turns_to_gather(final, period), low + turns, high + turns
+        # Near the seam, the starts and the ends may have gathered on its opposite sides.
+        outside = pd.Series(np.clip(final, low, high) - final).median()
+        final += np.nan_to_num(angles.turns_towards(0.0, outside, period))
+        runs[[f"{name}:{statistic}" for statistic in _STATISTICS]] = np.column_stack([final, low, high])
 
 
 def _percentiles(values: np.ndarray) -> np.ndarray:
@@ -64,65 +80,82 @@ def _percentiles(values: np.ndarray) -> np.ndarray:
         return function(values, list(PERCENTILES.values()), axis=1).T
 
 
-def _envelope(spill: IO[bytes], batch_sizes: list[int], outputs: list[str]) -> np.ndarray:
-    """`spill` holds each batch as rows of one number a run, and `outputs` names each row's output."""
-    value_count = len(outputs)
-    rows_at_once, results = max(1, _VALUES_IN_MEMORY // sum(batch_sizes)), []
-    for first in range(0, value_count, rows_at_once):
-        count, batch_start, parts = min(rows_at_once, value_count - first), 0, []
+def _bands(spill: IO[bytes], batch_sizes: list[int], periods: list[float | None]) -> np.ndarray:
+    """`spill` holds each batch as an array by value, then sample, low and high, then run.
+
+    A value is one output at one time, and `periods` has each value's.
+    """
+    values_at_once, results = max(1, _VALUES_IN_MEMORY // (3 * sum(batch_sizes))), []
+    for first in range(0, len(periods), values_at_once):
+        own_periods, batch_start, parts = periods[first : first + values_at_once], 0, []
         for size in batch_sizes:
-            spill.seek(8 * (batch_start + first * size))
-            parts.append(np.frombuffer(spill.read(8 * count * size)).reshape(count, size))
-            batch_start += value_count * size
-        results.append(_percentiles(_gathered(np.hstack(parts), outputs[first : first + count])))
+            spill.seek(8 * 3 * (batch_start + first * size))
+            parts.append(np.frombuffer(spill.read(8 * 3 * len(own_periods) * size)).reshape(-1, 3, size))
+            batch_start += len(periods) * size
+        values = np.concatenate(parts, axis=2)
+        for value, period in zip(values, own_periods, strict=True):
+            if period:
+                value += angles.turns_to_gather(value[0], period)
+        bands = _percentiles(values[:, 0])
+        bands[:, 0], bands[:, -1] = np.fmin.reduce(values[:, 1], axis=1), np.fmax.reduce(values[:, 2], axis=1)
+        results.append(bands)
     return np.vstack(results)
 
 
-def collect(
-    journal: Journal, folder: Path, run_count: int, outputs: dict[str, str], times: np.ndarray
-) -> SweepResult:
-    """`outputs` maps each output's name to its unit."""
-    names, tables, batch_sizes = list(outputs), [], []
-    value_count = len(times) * len(names)
-    runs_at_once = max(1, _VALUES_IN_MEMORY // value_count)
+def _envelope(bands: np.ndarray, schedule: Schedule) -> pd.DataFrame:
+    names, times = schedule.columns, schedule.row_times_s()
+    by_time = bands.reshape(len(times), len(names), -1)
+    for name, period in schedule.periods().items():  # so that a turn through the seam is one band
+        median = by_time[:, names.index(name), list(PERCENTILES).index("p50")]
+        by_time[:, names.index(name)] += (np.unwrap(median, period=period) - median)[:, np.newaxis]
+    envelope = pd.DataFrame(by_time.reshape(bands.shape), columns=list(PERCENTILES))
+    envelope.insert(0, "output", np.tile(names, len(times)))
+    envelope.insert(0, "time", np.repeat(times, len(names)))
+    return envelope
+
+
+def _summary(runs: pd.DataFrame, output_count: int) -> pd.DataFrame:
+    statistics = runs.iloc[:, -len(_STATISTICS) * output_count :].where(runs["status"] == "ok")
+    summary = pd.DataFrame(_percentiles(statistics.to_numpy().T), columns=list(PERCENTILES))
+    summary.insert(0, "quantity", statistics.columns)
+    return summary.assign(mean=statistics.mean().to_numpy(), std=statistics.std().to_numpy())
+
+
+def _history_rows(batch: list[Outcome], times: np.ndarray, schema: pa.Schema) -> pa.Table:
+    numbers, samples = np.repeat([o.run for o in batch], len(times)), np.vstack([o.history for o in batch])
+    flown = ~np.isnan(samples[:, 0])
+    return pa.table([numbers[flown], np.tile(times, len(batch))[flown], *samples[flown].T], schema=schema)
+
+
+def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult:
+    """Write the results of the first `run_count` runs beside the journal."""
+    folder, names, times = journal.folder, schedule.columns, schedule.row_times_s()
+    periods, tables, starts = [schedule.fmu.periods.get(name) for name in names], [], []
+    runs_at_once = max(1, _VALUES_IN_MEMORY // (len(times) * len(names)))
     schema = pa.schema([("run", pa.int64()), *((name, pa.float64()) for name in ("time", *names))])
     with (
-        tempfile.TemporaryFile(dir=folder) as spill,
         replacing(folder / "histories.parquet") as draft,
+        tempfile.TemporaryFile(dir=folder) as spill,
         pq.ParquetWriter(draft, schema, use_dictionary=["run", "time"]) as writer,
     ):
         for first in range(0, run_count, runs_at_once):
-            batch = list(journal.outcomes(first, min(first + runs_at_once, run_count)))
-            histories = np.stack([outcome.history for outcome in batch])
-            spill.write(histories.reshape(len(batch), -1).T.tobytes())
-            batch_sizes.append(len(batch))
+            stored = journal.outcomes(first, min(first + runs_at_once, run_count))
+            batch = [_with_extremes(outcome, periods) for outcome in stored]
+            histories = np.array([[o.history, *np.asarray(o.extremes)] for o in batch])
+            spill.write(histories.transpose(2, 3, 1, 0).tobytes())
+            starts.append(histories[:, 0, 0].copy())
             tables.append(_run_rows(batch, names))
-            numbers = np.repeat([o.run for o in batch], len(times))
-            samples = histories.reshape(-1, len(names))
-            flown = ~np.isnan(samples[:, 0])
-            writer.write_table(
-                pa.table(
-                    [numbers[flown], np.tile(times, len(batch))[flown], *samples[flown].T], schema=schema
-                )
-            )
-        envelope = pd.DataFrame(_envelope(spill, batch_sizes, names * len(times)), columns=list(PERCENTILES))
-    envelope.insert(0, "output", np.tile(names, len(times)))
-    envelope.insert(0, "time", np.repeat(times, len(names)))
+            writer.write_table(_history_rows(batch, times, schema))
+        envelope = _envelope(_bands(spill, list(map(len, tables)), periods * len(times)), schedule)
 
     runs = pd.concat(tables, ignore_index=True)
-    statistics = runs.iloc[:, -len(_STATISTICS) * len(names) :].where(runs["status"] == "ok")
-    finals = statistics.columns.str.removesuffix(":final").tolist()
-    statistics = pd.DataFrame(_gathered(statistics.to_numpy().T, finals).T, columns=statistics.columns)
-    summary = pd.DataFrame(_percentiles(statistics.to_numpy().T), columns=list(PERCENTILES))
-    summary.insert(0, "quantity", statistics.columns)
-    summary = summary.assign(mean=statistics.mean().to_numpy(), std=statistics.std().to_numpy())
+    _gather_angles(runs, pd.DataFrame(np.vstack(starts), columns=names), schedule.periods())
+    summary = _summary(runs, len(names))
     for name, table in (("runs.parquet", runs), ("envelope.parquet", envelope), ("summary.csv", summary)):
         write_table(table, folder / name)
 
     from aetherion_core.studies import plots  # slow to import
 
-    title = (
-        f"{journal.definition['scenario']['name']}: {run_count} runs, {(runs['status'] != 'ok').sum()} failed"
-    )
-    plots.save(plots.sweep_envelope(envelope, outputs, title), folder / "envelope.png")
-    return SweepResult(folder, runs, summary, envelope)
+    title = f"{schedule.scenario.name}: {run_count} runs, {(runs['status'] != 'ok').sum()} failed"
+    plots.save(plots.sweep_envelope(envelope, schedule.units(), title), folder / "envelope.png")
+    return SweepResult(folder, runs, summary, envelope, schedule.units())

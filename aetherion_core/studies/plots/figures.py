@@ -6,8 +6,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from aetherion_core.files import Location, replacing
-from aetherion_core.studies.results.tables import FIGURE_SUFFIXES, require_suffix
+from aetherion_core.files import Location, replacing, require_suffix
+from aetherion_core.studies.results.tables import FIGURE_SUFFIXES
 
 
 def save(figure: Figure, path: Location) -> None:

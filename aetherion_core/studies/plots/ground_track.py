@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from aetherion_core.environment import earth
+from aetherion_core.studies import angles
 
 _RADIUS_KM = earth.RADIUS_M / 1000.0
 _GRID = {"colors": "0.75", "linewidths": 0.6, "linestyles": "solid"}
@@ -29,12 +30,12 @@ def _graticule(plot: Any, axes: np.ndarray, reach_km: float) -> None:
     x, y, z = np.tensordot(axes.T, np.array([north * shrink, east * shrink, -np.cos(arc)]), 1)
     latitude = np.degrees(np.arctan2(z, np.hypot(x, y)))
     middle_deg = np.degrees(earth.latitude_longitude(axes)[1])  # type: ignore[arg-type]
-    offset = (np.degrees(np.arctan2(y, x)) - middle_deg + 180.0) % 360.0 - 180.0
+    offset = angles.nearest(np.degrees(np.arctan2(y, x)) - middle_deg, 0.0, angles.TURN_DEG)
     longitude = np.ma.masked_where(np.abs(offset) > 150.0, middle_deg + offset)  # hides where it wraps
     for values, signs in ((latitude, "NS"), (longitude, "EW")):
 
         def label(value_deg: float, signs: str = signs) -> str:
-            wrapped = round((value_deg + 180.0) % 360.0 - 180.0, 6)
+            wrapped = round(angles.nearest(value_deg, 0.0, angles.TURN_DEG), 6)
             return f"{abs(wrapped):g}°{signs[int(wrapped < 0)] if wrapped % 180.0 else ''}"
 
         lines = plot.contour(

@@ -1,6 +1,5 @@
 """Outputs over time, of a run and of a sweep."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,18 +7,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from aetherion_core.studies import angles
 from aetherion_core.studies.plots import ground_track
 from aetherion_core.studies.plots.figures import literal, time_panels, titled
 from aetherion_core.studies.results.main_outputs import main_outputs
+from aetherion_core.studies.results.shown import shown
 
-_SHOWN_AS = {"rad": ("deg", math.degrees(1.0)), "rad/s": ("deg/s", math.degrees(1.0))}
+_MOST_BAND_POINTS = 4000  # more than a panel has pixels
 
 
 def _label(panel: Any, name: str, unit: str) -> float:
     """Title a panel, and return the factor to the unit that it shows."""
-    shown, factor = _SHOWN_AS.get(unit, (unit, 1.0))
-    panel.set_title(literal(name if shown == unit else name.partition("_rad")[0]), fontsize=10)
-    panel.set_ylabel(literal(shown))
+    title, shown_unit, factor = shown(name, unit)
+    panel.set_title(literal(title), fontsize=10)
+    panel.set_ylabel(literal(shown_unit))
     return factor
 
 
@@ -49,9 +50,31 @@ def rocket_events(rows: pd.DataFrame) -> list[tuple[float, str]]:
     ]
 
 
+def _draw_history(panel: Any, rows: pd.DataFrame, name: str, factor: float) -> None:
+    values, period = rows[name].to_numpy(float), rows.attrs.get("periods", {}).get(name)
+    if f"{name}:min" in rows:
+        low, high = rows[f"{name}:min"].to_numpy(), rows[f"{name}:max"].to_numpy()
+        values = angles.nearest(values, (low + high) / 2, period) if period else values
+        # Only what leaves the line between two rows is news.
+        before = np.append(values[0], values[:-1])
+        low = np.where(low < np.minimum(before, values), low, values)
+        high = np.where(high > np.maximum(before, values), high, values)
+        firsts = np.arange(0, len(rows), -(-len(rows) // _MOST_BAND_POINTS))
+        panel.fill_between(
+            rows["time"].to_numpy()[firsts],
+            factor * np.minimum.reduceat(low, firsts),
+            factor * np.maximum.reduceat(high, firsts),
+            alpha=0.3,
+            lw=0,
+        )
+    elif period:
+        values = np.unwrap(values, period=period)
+    panel.plot(rows["time"], factor * values, color="C0", linewidth=1.2)
+
+
 def flight(rows: pd.DataFrame) -> Figure:
-    """Time histories, and if the rows have them the ground track and the rocket's events."""
-    names, units = main_outputs(rows.columns[1:]), rows.attrs.get("units", {})
+    """Time histories, and if the rows have them the extremes between rows, ground track and events."""
+    names, units = main_outputs([n for n in rows.columns[1:] if ":" not in n]), rows.attrs.get("units", {})
     has_track = {"out.lat_deg", "out.lon_deg"} <= set(rows.columns)
     figure = titled(
         f"{rows.attrs.get('scenario', '')} ({rows.attrs.get('model', '')})", 15 if has_track else 11, 8
@@ -62,9 +85,7 @@ def flight(rows: pd.DataFrame) -> Figure:
         ground_track.draw(map_area.subplots(), rows["out.lat_deg"].to_numpy(), rows["out.lon_deg"].to_numpy())
     panels, events = time_panels(area, len(names)), rocket_events(rows)
     for panel, name in zip(panels, names, strict=True):
-        values = rows[name].to_numpy(float)
-        values = np.unwrap(values) if name in ("out.yaw_rad", "out.roll_rad") else values
-        panel.plot(rows["time"], values * _label(panel, name, units.get(name, "")), linewidth=1.2)
+        _draw_history(panel, rows, name, _label(panel, name, units.get(name, "")))
         _calm(panel)
         for position, (time_s, event) in enumerate(events):
             style = ("-", "--", ":", "-.")[position]
@@ -82,7 +103,7 @@ def sweep_envelope(envelope: pd.DataFrame, units: Mapping[str, str], title: str)
     for panel, name in zip(panels, names, strict=True):
         rows, factor = envelope[envelope["output"] == name], _label(panel, name, units[name])
         for low, high, shade, label in (
-            ("min", "max", 0.15, "all"),
+            ("min", "max", 0.2, "all runs, at every step"),
             ("p5", "p95", 0.3, "5 to 95 %"),
             ("p25", "p75", 0.5, "25 to 75 %"),
         ):

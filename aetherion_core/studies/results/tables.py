@@ -7,19 +7,12 @@ import pyarrow as pa
 import pyarrow.csv
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.files import replacing
+from aetherion_core.files import replacing, require_suffix
 
 TABLE_SUFFIXES = (".csv", ".parquet")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
-
-
-def require_suffix(path: Path | None, suffixes: tuple[str, ...]) -> None:
-    """Call this before the work, so that a slip in a name costs no result."""
-    if path is None:
-        return
-    if path.suffix.lower() not in suffixes or path.is_dir():
-        raise AetherionError(f"Cannot write {path}: give a file name that ends in {' or '.join(suffixes)}.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+JUNIT_SUFFIXES = (".xml",)
+PAGE_SUFFIXES = (".html", ".htm")
 
 
 def _as_text(text: str) -> str:
@@ -31,6 +24,25 @@ def _for_csv(column: pd.Series) -> pa.Array:
     if column.dtype == bool:
         return pa.array(column.astype("int8"))
     return pa.array(column if column.dtype.kind in "iuf" else column.map(_as_text))
+
+
+def require_no_rows_before(path: Path, time_s: float) -> None:
+    """A resumed run has no rows before its checkpoint, so it must not replace a result that has."""
+    try:
+        is_csv = path.suffix.lower() == ".csv"
+        times = (
+            pd.read_csv(path, usecols=["time"], nrows=1)
+            if is_csv
+            else pd.read_parquet(path, columns=["time"])
+        )
+        first_s = float(times["time"].iloc[0])
+    except (OSError, ValueError, LookupError):  # it is no result
+        return
+    if first_s < round(time_s, 10):
+        raise AetherionError(
+            f"Cannot write {path}: it has the rows from {first_s:g} s to the checkpoint at {time_s:g} s, "
+            "which this run does not fly again. Name another file."
+        )
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from aetherion_core.errors import AetherionError
+from aetherion_core.studies.fmu import is_archive
 
 DISTRIBUTIONS = ("normal", "uniform", "grid")
+INTERPOLATIONS = ("linear", "hold")
+TIMING_KEYS = ("duration_s", "step_s", "output_step_s")
 
 
 @dataclass(frozen=True)
@@ -50,23 +54,29 @@ class Scenario:
     output_step_s: float | None = None  # None: every step
     parameters: Mapping[str, float] = field(default_factory=dict)  # and initial inputs
     commands: tuple[Command, ...] = ()
-    inputs: Mapping[str, np.ndarray] = field(default_factory=dict)  # "time", and a column for each port
+    inputs: Mapping[str, np.ndarray] = field(default_factory=dict)  # "time", and each PORT or "PORT [unit]"
     inputs_file: str = ""  # where they came from
     interpolation: str = "linear"  # of `inputs`; or "hold"
     outputs: tuple[str, ...] = ()  # empty: all outputs and inputs
     track_course_deg: float | None = None  # adds the distance right of this course to cmd.latOffset_ft
     dispersions: Mapping[str, Dispersion] = field(default_factory=dict)
+    source_file: str = ""  # where the scenario came from
 
     def __post_init__(self) -> None:
-        for name in ("duration_s", "step_s", "output_step_s"):
+        for name in TIMING_KEYS:
             value = getattr(self, name)
             if value is not None and not 0.0 < value < math.inf:
                 raise AetherionError(f"{name} must be a positive number, not {value:g}.")
+        if self.interpolation not in INTERPOLATIONS:
+            raise AetherionError(f'interpolation must be "linear" or "hold", not {self.interpolation!r}.')
+        if self.inputs:
+            times = np.asarray(self.inputs.get("time", ()))
+            is_table = times.size and all(np.shape(column) == times.shape for column in self.inputs.values())
+            if not (is_table and (times[1:] >= times[:-1]).all()):
+                raise AetherionError('inputs needs a "time" that never goes back, and columns of its length.')
 
-    def overridden(self, values: Mapping[str, float] | None) -> "Scenario":
-        """With other values for ports, or for duration_s, step_s and output_step_s."""
-        ports = dict(values or {})
-        timing = {
-            name: ports.pop(name) for name in ("duration_s", "step_s", "output_step_s") if name in ports
-        }
-        return replace(self, parameters={**self.parameters, **ports}, **timing)  # type: ignore[arg-type]
+    @property
+    def files(self) -> list[Path]:
+        """What it was read from, and its FMU if that is a file."""
+        archive = self.model if is_archive(self.model) else ""
+        return [Path(path) for path in (self.source_file, self.inputs_file, archive) if path]

@@ -3,20 +3,29 @@
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.files import Location
-from aetherion_core.studies.fmu import match_name
-from aetherion_core.studies.scenario.definition import DISTRIBUTIONS, Command, Dispersion, Scenario
+from aetherion_core.studies.fmu import given_once, is_archive, match_name
+from aetherion_core.studies.scenario.definition import (
+    DISTRIBUTIONS,
+    INTERPOLATIONS,
+    TIMING_KEYS,
+    Command,
+    Dispersion,
+    Scenario,
+)
 from aetherion_core.studies.scenario.input_table import read_inputs
+
+ScenarioSource: TypeAlias = Scenario | Location
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 4 * 2**20
 NASA_FOLDER = Path(__file__).with_name("nasa")
 NASA_CASES = {path.stem: path for path in sorted(NASA_FOLDER.glob("*.toml"), key=lambda path: path.stem)}
 
-_NUMBER_KEYS = ("duration_s", "step_s", "output_step_s", "track_course_deg")
+_NUMBER_KEYS = (*TIMING_KEYS, "track_course_deg")
 _KEYS = (
     "format",
     "model",
@@ -31,8 +40,12 @@ _KEYS = (
 _TYPE_NAMES = {str: "text in quotes", list: "a list", dict: "a table", bool: "true or false"}
 
 
-def load_scenario(source: Scenario | Location) -> Scenario:
-    """`source` is a built-in name, such as nasa-13.3, or the path of a TOML file."""
+def load_scenario(source: ScenarioSource) -> Scenario:
+    """Read a scenario, with its table of inputs.
+
+    Args:
+        source: The path of a TOML file, or a built-in name such as "nasa-13.3". A Scenario is returned as is.
+    """
     if isinstance(source, Scenario):
         return source
     path = NASA_CASES.get(str(source).lower(), Path(source))
@@ -74,18 +87,9 @@ def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield prefix + key, value
 
 
-def _unique(pairs: Iterator[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in table:
-            raise AetherionError(f"{name} is given twice.")
-        table[name] = value
-    return table
-
-
 def _command(table: Any) -> Command:
     pairs = _flattened(_typed("a command", table, dict))
-    values = _unique(
+    values = given_once(
         (key.lower() if key.lower() in ("time_s", "relative") else key, value) for key, value in pairs
     )
     if "time_s" not in values:
@@ -109,10 +113,10 @@ def _dispersion(key: str, numbers: Any) -> tuple[str, Dispersion]:
 
 
 def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
-    given = _unique((match_name(key, _KEYS, "key"), value) for key, value in document.items())
+    given = given_once((match_name(key, _KEYS, "key"), value) for key, value in document.items())
     if given.get("format", FORMAT_VERSION) != FORMAT_VERSION:
         raise AetherionError(f"format {given['format']!r} is not one that this release reads.")
-    parameters = _unique(_flattened(_typed("parameters", given.get("parameters", {}), dict)))
+    parameters = given_once(_flattened(_typed("parameters", given.get("parameters", {}), dict)))
     for misplaced in parameters.keys() & set(_KEYS):
         raise AetherionError(f"{misplaced} must stand above the first [table].")
     if "model" not in given:
@@ -120,19 +124,24 @@ def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
     model = _typed("model", given["model"], str).strip()
     dispersions = _flattened(_typed("dispersions", given.get("dispersions", {}), dict))
     interpolation = _typed("interpolation", given.get("interpolation", "linear"), str)
+    if "interpolation" in given and "inputs" not in given:
+        raise AetherionError(
+            "interpolation cannot take effect: it is of a table of inputs, and commands hold."
+        )
     inputs_file = path.parent / _typed("inputs", given["inputs"], str) if "inputs" in given else None
     numbers: dict[str, Any] = {key: _number(key, given[key]) for key in _NUMBER_KEYS if key in given}
     return Scenario(
-        model=str((path.parent / model).absolute()) if model.lower().endswith(".fmu") else model,
+        model=str((path.parent / model).absolute()) if is_archive(model) else model,
         name=path.stem,
+        source_file=str(path),
         parameters={name: _number(name, value) for name, value in parameters.items()},
         commands=tuple(map(_command, _typed("commands", given.get("commands", []), list))),
         inputs=read_inputs(inputs_file) if inputs_file else {},
         inputs_file=str(inputs_file or ""),
-        interpolation=match_name(interpolation, ("linear", "hold"), "interpolation"),
+        interpolation=match_name(interpolation, INTERPOLATIONS, "interpolation"),
         outputs=tuple(
             _typed("an output", name, str) for name in _typed("outputs", given.get("outputs", []), list)
         ),
-        dispersions=_unique(_dispersion(key, numbers) for key, numbers in dispersions),
+        dispersions=given_once(_dispersion(key, numbers) for key, numbers in dispersions),
         **numbers,
     )

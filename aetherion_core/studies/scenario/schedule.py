@@ -6,8 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies.fmu import Fmu
+from aetherion_core.studies import angles
+from aetherion_core.studies.fmu import Fmu, given_once
 from aetherion_core.studies.scenario.definition import Command, Scenario
+from aetherion_core.studies.scenario.table_header import TIME, in_port_unit, name_and_unit
 
 MAX_STEPS = 10**10
 MAX_RECORDED_VALUES = 250_000_000
@@ -18,7 +20,8 @@ _SLACK = 1e-6  # of a step: closer than this, two times are the same
 class Schedule:
     """Steps lie on a grid from zero. A command between two grid points splits that step."""
 
-    def __init__(self, scenario: Scenario, fmu: Fmu) -> None:
+    def __init__(self, scenario: Scenario, fmu: Fmu, most_intervals: int | None = None) -> None:
+        """With `most_intervals`, only so many of the scenario's rows follow the first."""
         self.scenario, self.fmu = scenario, fmu
         self.step_s = scenario.step_s or float(fmu.experiment.stepSize)
         self.duration_s = scenario.duration_s or float(fmu.experiment.stopTime)
@@ -26,6 +29,8 @@ class Schedule:
             raise AetherionError(f"duration_s / step_s is over the limit of {MAX_STEPS:.0e} steps.")
         self.step_count = max(1, math.ceil(self.duration_s / self.step_s - _SLACK))
         self.record_every = self.steps_in(scenario.output_step_s or self.step_s, "output_step_s")
+        if most_intervals:
+            self.record_every *= math.ceil(-(-self.step_count // self.record_every) / most_intervals)
         self.parameters = {fmu.port(name): value for name, value in scenario.parameters.items()}
         self.commands = sorted(
             (
@@ -34,12 +39,8 @@ class Schedule:
             ),
             key=lambda command: command.time_s,
         )
-        # Outputs are passed over, so that an earlier result can serve as the table.
-        columns = {fmu.port(name): values for name, values in scenario.inputs.items() if name != "time"}
-        self._table = {self._drivable(n): v for n, v in columns.items() if n not in fmu.names("output")}
-        if columns and not self._table:
-            raise AetherionError(f"The table of inputs has only outputs of {fmu.name}: {', '.join(columns)}.")
-        for name in self._table.keys() & {name for command in self.commands for name in command.values}:
+        self.table = self._resolved_table()
+        for name in self.table.keys() & {name for command in self.commands for name in command.values}:
             raise AetherionError(f"{name} is driven by both the table of inputs and a command.")
 
         self.columns = list(
@@ -51,6 +52,23 @@ class Schedule:
                 f"The result is over the limit of {MAX_RECORDED_VALUES:,} values. "
                 "Raise output_step_s or list fewer outputs."
             )
+
+    def _resolved_table(self) -> dict[str, np.ndarray]:
+        """By port, in the ports' units. Outputs are passed over, so that a result can serve as the table."""
+        fmu, inputs = self.fmu, self.scenario.inputs
+        headings = given_once((fmu.port(name_and_unit(h)[0]), h) for h in inputs if h != TIME)
+        table = {
+            self._drivable(name): in_port_unit(
+                np.asarray(inputs[heading], float), name_and_unit(heading)[1], fmu.variables[name]
+            )
+            for name, heading in headings.items()
+            if fmu.variables[name].causality != "output"
+        }
+        if headings and not table:
+            raise AetherionError(
+                f"The table of inputs has only outputs of {fmu.name}: {', '.join(headings)}."
+            )
+        return table
 
     def _drivable(self, name: str) -> str:
         variable = self.fmu.variables[self.fmu.port(name)]
@@ -69,9 +87,20 @@ class Schedule:
             )
         return round(steps)
 
+    def row_times_s(self) -> np.ndarray:
+        steps = np.arange(self.row_count) * self.record_every
+        return np.minimum(steps * self.step_s, self.duration_s).round(10)
+
+    def units(self) -> dict[str, str]:
+        return {name: self.fmu.variables[name].unit or "" for name in self.columns}
+
+    def periods(self) -> dict[str, float]:
+        """Of the columns that are angles that wrap."""
+        return {name: self.fmu.periods[name] for name in self.columns if name in self.fmu.periods}
+
     def driven(self, commands: list[Command]) -> list[str]:
         tracked = [self._drivable(TRACK_INPUT)] if self.scenario.track_course_deg is not None else []
-        return list(dict.fromkeys([*tracked, *self._table, *(name for c in commands for name in c.values)]))
+        return list(dict.fromkeys([*tracked, *self.table, *(name for c in commands for name in c.values)]))
 
     def plan(self, first: int, last: int) -> np.ndarray:
         """For the grid steps from `first` up to `last`, rows of: time, length, whether to record the end."""
@@ -108,24 +137,33 @@ class Schedule:
         """A row for each time. `before` has each driven port's value until its first command."""
         values, just_after = np.empty((len(times), len(before))), times + _SLACK * self.step_s
         for position, name in enumerate(before):
-            if name in self._table:
-                values[:, position] = self._from_table(self._table[name], times, just_after)
+            if name in self.table:
+                values[:, position] = self._from_table(name, times, just_after)
                 continue
             own = [command for command in commands if name in command.values]
-            levels = [before[name], *(c.values[name] + (initial[name] if c.relative else 0.0) for c in own)]
+            levels = [before[name], *(self._level(command, name, initial) for command in own)]
             values[:, position] = np.array(levels)[
                 np.searchsorted([c.time_s for c in own], just_after, "right")
             ]
         return values
 
-    def _from_table(self, column: np.ndarray, times: np.ndarray, just_after: np.ndarray) -> np.ndarray:
-        """The ends are held, and a repeated time is a jump."""
-        given = self.scenario.inputs["time"]
+    def _level(self, command: Command, name: str, initial: Mapping[str, float]) -> float:
+        if not command.relative:
+            return command.values[name]
+        return float(angles.in_range(command.values[name] + initial[name], self.fmu.variables[name]))
+
+    def _from_table(self, name: str, times: np.ndarray, just_after: np.ndarray) -> np.ndarray:
+        """The ends are held, a repeated time is a jump, and an angle that wraps goes the short way."""
+        given, column = np.asarray(self.scenario.inputs[TIME]), self.table[name]
         following = np.searchsorted(given, just_after, "right")
         below, above = np.maximum(following - 1, 0), np.minimum(following, len(given) - 1)
-        if self.scenario.interpolation == "hold":
-            return column[below]
-        width = np.where(above > below, given[above] - given[below], np.inf)
-        return column[below] + np.maximum((times - given[below]) / width, 0.0) * (
-            column[above] - column[below]
-        )
+        values = column[below]
+        if self.scenario.interpolation == "linear":
+            width, change = (
+                np.where(above > below, given[above] - given[below], np.inf),
+                column[above] - values,
+            )
+            if period := self.fmu.periods.get(name):
+                change = angles.nearest(change, 0.0, period)
+            values += np.maximum((times - given[below]) / width, 0.0) * change
+        return angles.in_range(values, self.fmu.variables[name])

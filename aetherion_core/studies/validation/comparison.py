@@ -10,7 +10,9 @@ import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
-from aetherion_core.studies.flight.flying import Progress, run
+from aetherion_core.studies import angles
+from aetherion_core.studies.flight.flying import Progress
+from aetherion_core.studies.flight.running import run
 from aetherion_core.studies.fmu import built_in_archives
 from aetherion_core.studies.scenario.file import NASA_CASES, load_scenario
 from aetherion_core.units import FOOT_M
@@ -98,7 +100,7 @@ def errors(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """Ours less theirs at their times, with angles taken the short way round. NaN where we have no row."""
     difference = ours.reindex(theirs.index)[theirs.columns] - theirs
     for name in difference.columns[difference.columns.str.endswith("_deg")]:
-        difference[name] -= 360.0 * np.rint(difference[name] / 360.0)
+        difference[name] = angles.nearest(difference[name], 0.0, angles.TURN_DEG)
     return difference
 
 
@@ -128,7 +130,12 @@ def compare(
 
 
 def validate(reference: Location | None = None, progress: Progress | None = None) -> Validation:
-    """`reference` is a folder of NASA's trajectory files. Without it, a dozen check points a case serve."""
+    """Fly every NASA case, and compare it with NASA's runs.
+
+    Args:
+        reference: A folder of NASA's trajectory files. Without it, a dozen check points a case serve.
+        progress: Called with the cases done, and their total.
+    """
     theirs = {case: references(case, reference) for case in NASA_CASES}
     built_in_archives(sorted({load_scenario(case).model for case in NASA_CASES}))  # together, so on all cores
     ours: dict[str, pd.DataFrame] = {}

@@ -11,14 +11,17 @@ from lxml.builder import E
 from matplotlib.figure import Figure
 
 from aetherion_core import __version__
-from aetherion_core.files import Location, write_whole
+from aetherion_core.files import Location, require_suffix, write_whole
 from aetherion_core.fmi.description import serialised
+from aetherion_core.studies.angles import TURN_DEG
 from aetherion_core.studies.plots.figures import time_panels
+from aetherion_core.studies.results.tables import JUNIT_SUFFIXES, PAGE_SUFFIXES
 from aetherion_core.studies.scenario.file import NASA_CASES
 from aetherion_core.studies.validation.comparison import TOLERANCES, Validation, errors
 
 
 def write_junit(validation: Validation, path: Location) -> None:
+    require_suffix(path, JUNIT_SUFFIXES)
     cases = [
         E.testcase(
             *(
@@ -46,7 +49,7 @@ def overlay(validation: Validation, case: str) -> Figure:
     for position, (name, top, bottom) in enumerate(zip(names, upper, lower, strict=True)):
         shown = ours[name].copy()
         if name.endswith("_deg"):
-            shown[:] = np.unwrap(shown, period=360.0)
+            shown[:] = np.unwrap(shown, period=TURN_DEG)
         top.plot(shown, linewidth=2.5, alpha=0.6, label="Aetherion")
         for colour, (sim, reference) in zip("kr", theirs.items(), strict=False):
             difference = errors(ours, reference)[name]
@@ -67,6 +70,7 @@ def overlay(validation: Validation, case: str) -> Figure:
 
 
 def write_report(validation: Validation, path: Location) -> None:
+    require_suffix(path, PAGE_SUFFIXES)
     sections = []
     for case, results in validation.results.groupby("case", sort=False):
         picture = io.BytesIO()

@@ -1,0 +1,96 @@
+"""One run of a scenario, as a table."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from aetherion_core.errors import AetherionError
+from aetherion_core.files import Location, require_writable
+from aetherion_core.studies.flight.flying import Flight, Progress, RunFailed
+from aetherion_core.studies.flight.saved_run import SavedRun, may_replace
+from aetherion_core.studies.fmu import open_fmu
+from aetherion_core.studies.results.main_outputs import main_outputs
+from aetherion_core.studies.scenario import settings
+from aetherion_core.studies.scenario.file import ScenarioSource, load_scenario
+from aetherion_core.studies.scenario.schedule import Schedule
+
+
+class RunInterrupted(KeyboardInterrupt):
+    """`rows` is the result up to the interrupt."""
+
+    rows: pd.DataFrame
+
+
+@contextmanager
+def keeping_rows(flight: Flight) -> Iterator[None]:
+    """If the flight ends early, its rows travel with the exception."""
+    try:
+        yield
+    except RunFailed as failure:
+        failure.rows = flight.table()
+        raise
+    except KeyboardInterrupt:
+        interrupt = RunInterrupted("The run was interrupted.")
+        interrupt.rows = flight.table()
+        raise interrupt from None
+
+
+def _save_checkpoint(flight: Flight, at_s: float, path: Path, progress: Progress | None) -> None:
+    step = flight.schedule.steps_in(at_s, "The checkpoint's time") if at_s else 0
+    if step < flight.steps_done or at_s > flight.schedule.duration_s:
+        raise AetherionError(f"The checkpoint's time, {at_s:g} s, is outside this run.")
+    flight.fly_to(step, progress)
+    try:
+        flight.saved().write(path)
+    except (OSError, AetherionError) as error:
+        raise RunFailed(f"Cannot write the checkpoint {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def run(
+    scenario: ScenarioSource,
+    overrides: Mapping[str, float] | None = None,
+    checkpoint_at_s: float | None = None,
+    checkpoint_file: Location | None = None,
+    resume: Location | None = None,
+    progress: Progress | None = None,
+    extremes: bool = False,
+) -> pd.DataFrame:
+    """Fly a scenario.
+
+    Args:
+        scenario: A Scenario, the path of a TOML file, or a built-in name such as "nasa-13.3".
+        overrides: Other values for parameters, initial inputs, duration_s, step_s and output_step_s.
+        checkpoint_at_s: When to save a checkpoint; a multiple of the step.
+        checkpoint_file: Where to save it; by default run.checkpoint. It may replace only a checkpoint.
+        resume: A checkpoint to go on from.
+        progress: Called now and then with the steps done, and their total.
+        extremes: Add the columns PORT:min and PORT:max, over every step since the row before, for the
+            scenario's outputs or else the vehicle's main ones. In these, an angle goes on through its seam.
+
+    Returns:
+        A `time` column, and one for each port.
+
+    Raises:
+        RunFailed, RunInterrupted: The run ended early. Both carry the rows so far.
+    """
+    loaded, file = load_scenario(scenario), Path(checkpoint_file or "run.checkpoint")
+    if checkpoint_at_s is not None:
+        require_writable([file], [*loaded.files, resume])
+        if not may_replace(file):
+            raise AetherionError(f"Cannot write a checkpoint over {file}, which is none. Name another file.")
+    elif checkpoint_file is not None:
+        raise AetherionError("checkpoint_file needs checkpoint_at_s. To go on from a file, use resume.")
+    fmu = open_fmu(loaded.model)
+    schedule = Schedule(settings.applied(loaded, fmu, overrides), fmu)
+    settings.require_effect(schedule, loaded, is_resumed=resume is not None)
+    watched = schedule.columns if loaded.outputs else main_outputs(schedule.columns)
+    flight = Flight(
+        schedule, {}, SavedRun.read(Path(resume)) if resume else None, watched if extremes else ()
+    )
+    with keeping_rows(flight):
+        if checkpoint_at_s is not None:
+            _save_checkpoint(flight, checkpoint_at_s, file, progress)
+        flight.fly_to(schedule.step_count, progress)
+    return flight.table()

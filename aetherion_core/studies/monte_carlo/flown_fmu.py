@@ -1,0 +1,93 @@
+"""A sweep is of one FMU. It keeps a copy, and goes on and replays with that."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from aetherion_core.errors import AetherionError
+from aetherion_core.files import write_whole
+from aetherion_core.studies import angles
+from aetherion_core.studies.fmu import Fmu, digest, is_archive, open_fmu
+from aetherion_core.studies.monte_carlo.journal import Journal
+from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, Outcome, fly
+from aetherion_core.studies.scenario.schedule import Schedule
+
+FILE_NAME = "flown.fmu"
+# Another build of the same vehicle differs by the solver's tolerance: of an output's range, and of its size.
+_OF_RANGE, _OF_SIZE = 1e-3, 1e-6
+
+
+def kept(journal: Journal) -> Fmu | None:
+    """None if the sweep is of format 1, or its copy is gone or is for another platform."""
+    path = journal.folder / FILE_NAME
+    if not (journal.definition["fmu"] and path.exists()):
+        return None
+    if digest([path.read_bytes()]) != journal.definition["fmu"]:
+        raise AetherionError(f"{path} is not the FMU that the sweep flew. Restore it, or remove it.")
+    with suppress(AetherionError, OSError):
+        return open_fmu(path)
+    return None
+
+
+def keep(journal: Journal, fmu: Fmu) -> None:
+    path = journal.folder / FILE_NAME
+    if path.exists() and journal.definition["fmu"]:
+        journal.go_on_with(journal.definition["fmu"])
+        return
+    require_room(journal.folder, fmu)
+    journal.go_on_with(fmu.digest)
+    write_whole(path, fmu.content)
+
+
+def require_room(folder: Path, fmu: Fmu) -> None:
+    path = folder / FILE_NAME
+    if path.exists() and path.read_bytes() != fmu.content:
+        raise AetherionError(f"{path} is in the way of the sweep's copy of its FMU. Move it.")
+
+
+def require_same_flights(journal: Journal, fmu: Fmu, outcomes: Iterable[Outcome]) -> None:
+    """An FMU that the journal cannot vouch for must fly the stored runs as they were flown."""
+    schedule = Schedule(journal.scenario, fmu, HISTORY_INTERVALS)
+    for stored in outcomes:
+        again = fly(schedule, stored.run, stored.values, None)
+        for name, old, new in zip(schedule.columns, stored.history.T, again.history.T, strict=True):
+            old, new = old[np.isfinite(old)], new[np.isfinite(old)]
+            if period := fmu.periods.get(name):
+                old = np.unwrap(old, period=period)
+                new = angles.nearest(new, old, period)
+            if old.size and not np.allclose(new, old, _OF_SIZE, _OF_SIZE + _OF_RANGE * np.ptp(old)):
+                raise AetherionError(
+                    f"{fmu.name} is not the FMU that flew the sweep in {journal.folder}: {name} differs in "
+                    f"run {stored.run}. Restore that FMU, or sweep into another folder."
+                )
+
+
+def _is_same_built_in(journal: Journal, model: str) -> bool:
+    """A built-in name means the vehicle, and so outlasts an upgrade. A path means the file that is there."""
+    return not is_archive(model) and model.strip().lower() == journal.scenario.model.strip().lower()
+
+
+def named(journal: Journal, model: str) -> Fmu:
+    """The FMU that `model` names, unless the journal's digests show that the sweep flew another."""
+    fmu, recorded = open_fmu(model), journal.definition["fmu"]
+    is_same = fmu.digest == recorded if recorded else fmu.deck_digest() == journal.definition["decks"]
+    if not (is_same or _is_same_built_in(journal, model)):
+        way_on = f"name {journal.folder / FILE_NAME} as the model" if kept(journal) else "restore that FMU"
+        raise AetherionError(
+            f"{journal.folder} holds a sweep of another FMU than {model}. To go on with that sweep, "
+            f"{way_on}. For a new one, use another folder."
+        )
+    return fmu
+
+
+def to_go_on(journal: Journal, model: str) -> Fmu:
+    """The FMU for more runs of a scenario that names `model`."""
+    own, is_gone = kept(journal), model == journal.scenario.model and not Path(model).exists()
+    if own and (is_gone or _is_same_built_in(journal, model)):
+        return own
+    fmu = named(journal, model)
+    if fmu.digest != journal.definition["fmu"]:
+        require_same_flights(journal, fmu, journal.first_and_last_flown())
+    return fmu
