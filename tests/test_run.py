@@ -83,6 +83,8 @@ def test_a_table_is_interpolated_or_held(tmp_path):
         "# " + STICK.replace(",", "  "),
         *(STICK.replace("time", name) for name in ("t_s", "time_sec", "Time [sec]", "t/s")),
         STICK.replace("\n", "\ns,deg,%\n", 1),
+        STICK.replace("\n", "\n-,-,%\n", 1),
+        STICK.replace("\n", ",note\n").replace(",", " "),
         STICK.replace("_deg", "_deg (DEG)").replace("\n", "\n[s],,[pct]\n", 1),
         pd.read_csv(io.StringIO(STICK)).to_csv(),
         pd.read_csv(io.StringIO(STICK)).assign(note=["a\n2 lines", '5" nose', "", "#4"]).to_csv(index=False),
@@ -105,7 +107,7 @@ def test_a_table_in_any_of_excels_encodings(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
-    "header", ["time_ms,ctrl.el_deg [rad],ctrl.pwr_pct (frac)", "time,ctrl.el_deg,ctrl.pwr_pct\nms,rad,-"]
+    "header", ["time_ms,ctrl.el_deg [rad],ctrl.pwr_pct (frac)", "time,ctrl.el_deg,ctrl.pwr_pct\nms,rad,nd"]
 )
 def test_a_tables_units_are_converted(tmp_path, header):
     rows = studies.run(with_table(tmp_path, f"{header}\n0,0,0.2\n1000,-0.1,0.4\n"))
@@ -122,6 +124,8 @@ def test_a_tables_units_are_converted(tmp_path, header):
         ("time,ctrl.el_deg\n0,1\n#REF!,2\n", r"stick\.csv:3: time is '#REF!'"),
         ('time,ctrl.el_deg,note\n0,1,\n1,2,"up\n2,3,down\n', r"stick\.csv:3: a quote"),
         ('time,ctrl.el_deg,note\n0,1,"up\n1,2,by 5"\n2,3,\n', r"stick\.csv:2: a quote"),
+        ('time,ctrl.el_deg,note\n0,1,"up\n1,,down\n', r"stick\.csv:2: a quote"),
+        ("time,ctrl.pwr_pct [-]\n0,1\n", "Write % or frac"),
         ("time,ctrl.el_deg\ns,m\n0,1\n", "gives ctrl.el_deg in m"),
         ("time,ctrl.el_deg [grad]\n0,1\n", "gives ctrl.el_deg in grad"),
         ("time,ctrl.el_deg [rad]\ns,deg\n0,1\n", r"stick\.csv:2: ctrl.el_deg is in deg here, but in rad"),

@@ -60,11 +60,12 @@ class _Reader:
             0 in self._passed_over and self._has_number(cells_of(line, self._header.separator))
         )
 
-    def _refuse_swallowed_rows(self, line: int, row: list[str]) -> None:
-        """A note in quotes may have several lines, but not a row's worth of numbers among them."""
+    def _refuse_swallowed_rows(self, line: int, following: int, row: list[str]) -> None:
+        """A note in quotes may have several lines, but must close, with no row's worth of numbers in it."""
+        is_open = "".join(self._lines[line - 1 : following - 1]).count('"') % 2
         for cell in (cell for cell in row if "\n" in cell.rstrip()):
             pieces = cell.replace("\n", self._header.separator).split(self._header.separator)
-            if sum(bool(_NUMERIC.fullmatch(piece.strip('" '))) for piece in pieces) >= len(self._read):
+            if is_open or sum(bool(_NUMERIC.fullmatch(p.strip('" '))) for p in pieces) >= len(self._read):
                 raise self._fault(line, 'a quote (") opens here and takes in the rows below. Close it.')
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
@@ -76,7 +77,7 @@ class _Reader:
             for row in rows:
                 following = self._header.line + rows.line_num + 1
                 if following > line + 1:
-                    self._refuse_swallowed_rows(line, row)
+                    self._refuse_swallowed_rows(line, following, row)
                 if "".join(row).strip() and (0 in self._passed_over or not _COMMENT.match(row[0])):
                     yield line, row + [""] * (len(self._names) - len(row))
                 line = following

@@ -9,8 +9,9 @@ from aetherion_core import units
 from aetherion_core.errors import AetherionError
 
 TIME = "time"
+_DASH = "-"  # as a unit: none is given, or the number is a plain ratio
 SECONDS_IN = {
-    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("", _DASH, "s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3),
     **dict.fromkeys(("us", "\N{MICRO SIGN}s", "usec", "microseconds"), 1e-6),
     **dict.fromkeys(("min", "minutes"), 60.0),
@@ -21,7 +22,6 @@ _TIME_NAME = re.compile(r"(?:t|time)(?:[ _/,]+(\w+))?", re.IGNORECASE)
 _NOTES_NAME = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
 _INDEX_NAME = re.compile(r"|#|index|Unnamed: \d+", re.IGNORECASE)
 _WITH_UNIT = re.compile(r"((?!der\().*?)[ _]*[(\[]([^()\[\]]*)[)\]]")
-_OTHER_SPELLINGS = {"\N{DEGREE SIGN}": "deg", "-": "nd", "1": "nd"}
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,11 @@ def name_and_unit(heading: str) -> tuple[str, str]:
 
 def in_port_unit(values: Any, unit: str, variable: Any) -> Any:
     """A column in the unit of its port, one of FMPy's variables."""
-    if not unit:
+    if unit == _DASH and variable.unit == "%":
+        raise AetherionError(f"The table of inputs gives {variable.name} in '-'. Write % or frac.")
+    if unit in ("", _DASH):
         return values
-    spelt = _OTHER_SPELLINGS.get(unit, unit)
+    spelt = "nd" if unit == "1" else unit
     try:
         return units.convert(values, spelt if units.parse(spelt) else spelt.lower(), variable.unit or "nd")
     except AetherionError as error:
@@ -72,8 +74,8 @@ def find_header(lines: list[str]) -> Header | None:
         for separator in ",;\t| ":
             columns = [_column(cell) for cell in cells_of(line.lstrip("#"), separator)]
             names = [name for name, _ in columns]
-            others = [name for name in names if name not in (TIME, "")]
-            is_prose = separator == " " and not all("." in name for name in others)
+            others = [name for name in names if name not in (TIME, "") and not _NOTES_NAME.fullmatch(name)]
+            is_prose = separator == " " and not (others and all("." in name for name in others))
             if TIME in names and sum(map(bool, names)) > 1 and not is_prose:
                 return Header(number, separator, names, [unit for _, unit in columns])
     return None
