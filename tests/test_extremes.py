@@ -1,6 +1,8 @@
 """Extremes are of every step, and angles that wrap go the short way."""
 
+import sqlite3
 import zipfile
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -83,6 +85,16 @@ def test_a_roll_goes_on_through_the_seam(tmp_path, no_sweep_plot):
     assert result.envelope.groupby("output")["p50"].last()["out.roll_rad"] == pytest.approx(roll[-1])
     coarse = studies.run(ROLLING, {"output_step_s": 3}, extremes=True)
     assert coarse["out.roll_rad:max"].max() == pytest.approx(roll.max())
+
+
+def test_a_stored_run_whose_extremes_stop_at_the_seam_is_unwrapped(tmp_path, no_sweep_plot):
+    rolling = replace(ROLLING, outputs=("out.roll_rad",))
+    highest = studies.sweep(rolling, 1, tmp_path).runs["out.roll_rad:max"][0]
+    roll = studies.run(rolling)["out.roll_rad"]
+    as_in_format_1 = np.array([roll.iloc[-1], roll.min(), roll.max()]).tobytes()
+    with closing(sqlite3.connect(tmp_path / "journal.sqlite")) as database, database:
+        database.execute("UPDATE runs SET statistics = ?, extremes = NULL", [as_in_format_1])
+    assert studies.sweep(rolling, 1, tmp_path).runs["out.roll_rad:max"][0] == pytest.approx(highest)
 
 
 def test_a_sweep_prints_degrees_and_draws_headings_past_north(command, no_sweep_plot):
