@@ -1,0 +1,161 @@
+"""Turns a sweep's journal into Parquet files, percentiles and a plot, a batch of runs at a time."""
+
+import tempfile
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from aetherion_core.files import replacing
+from aetherion_core.studies import angles
+from aetherion_core.studies.monte_carlo.journal import Journal
+from aetherion_core.studies.monte_carlo.outcome import Outcome
+from aetherion_core.studies.results.tables import write_table
+from aetherion_core.studies.scenario.schedule import Schedule
+
+PERCENTILES = {"min": 0, "p5": 5, "p25": 25, "p50": 50, "p75": 75, "p95": 95, "max": 100}
+RESULT_FILES = ("runs.parquet", "histories.parquet", "envelope.parquet", "summary.csv", "envelope.png")
+_STATISTICS = ("final", "min", "max")
+_VALUES_IN_MEMORY = 400_000
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    folder: Path
+    runs: pd.DataFrame  # a row for each run: what was drawn, how it ended, and its statistics
+    summary: pd.DataFrame  # percentiles of those statistics, over the runs that flew to the end
+    envelope: pd.DataFrame  # percentiles of each output over time, over the runs still flying
+    units: dict[str, str]  # of each output
+
+
+def _run_rows(batch: list[Outcome], outputs: list[str]) -> pd.DataFrame:
+    heads = pd.DataFrame(
+        {
+            "run": o.run,
+            "status": "failed" if o.reason else "ok",
+            "reason": o.reason,
+            **o.values,
+            "end_time_s": o.end_time_s,
+        }
+        for o in batch
+    )
+    names = [f"{output}:{statistic}" for output in outputs for statistic in _STATISTICS]
+    return pd.concat([heads, pd.DataFrame([o.statistics.T.ravel() for o in batch], columns=names)], axis=1)
+
+
+def _with_extremes(outcome: Outcome, periods: list[float | None]) -> Outcome:
+    """A run of format 1 has only its history to go by, and its angles' extremes stop at the seam."""
+    if outcome.extremes is not None:
+        return outcome
+    statistics = outcome.statistics.copy()
+    for column, period in enumerate(periods):
+        if period and statistics[2, column] - statistics[1, column] > period / 2:
+            continuous = np.unwrap(outcome.history[:, column], period=period)
+            statistics[1:, column] = np.nanmin(continuous), np.nanmax(continuous)
+    return outcome._replace(statistics=statistics, extremes=np.stack([outcome.history] * 2))
+
+
+def _gather_angles(runs: pd.DataFrame, starts: pd.DataFrame, periods: dict[str, float]) -> None:
+    """Or headings near south would average north. A run's extremes stay on the turn where it starts."""
+    for name, period in periods.items():
+        final, low, high = (runs[f"{name}:{statistic}"].to_numpy() for statistic in _STATISTICS)
+        turns = angles.turns_to_gather(starts[name].to_numpy(), period)
+        final, low, high = final + angles.turns_to_gather(final, period), low + turns, high + turns
+        # Near the seam, the starts and the ends may have gathered on its opposite sides.
+        outside = pd.Series(np.clip(final, low, high) - final).median()
+        final += np.nan_to_num(angles.turns_towards(0.0, outside, period))
+        runs[[f"{name}:{statistic}" for statistic in _STATISTICS]] = np.column_stack([final, low, high])
+
+
+def _percentiles(values: np.ndarray) -> np.ndarray:
+    """Of each row, leaving out NaN."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # a row that is all NaN stays so
+        function = np.nanpercentile if np.isnan(values).any() else np.percentile  # the first is far slower
+        return function(values, list(PERCENTILES.values()), axis=1).T
+
+
+def _bands(spill: IO[bytes], batch_sizes: list[int], periods: list[float | None]) -> np.ndarray:
+    """`spill` holds each batch as an array by value, then sample, low and high, then run.
+
+    A value is one output at one time, and `periods` has each value's.
+    """
+    values_at_once, results = max(1, _VALUES_IN_MEMORY // (3 * sum(batch_sizes))), []
+    for first in range(0, len(periods), values_at_once):
+        own_periods, batch_start, parts = periods[first : first + values_at_once], 0, []
+        for size in batch_sizes:
+            spill.seek(8 * 3 * (batch_start + first * size))
+            parts.append(np.frombuffer(spill.read(8 * 3 * len(own_periods) * size)).reshape(-1, 3, size))
+            batch_start += len(periods) * size
+        values = np.concatenate(parts, axis=2)
+        for value, period in zip(values, own_periods, strict=True):
+            if period:
+                value += angles.turns_to_gather(value[0], period)
+        bands = _percentiles(values[:, 0])
+        bands[:, 0], bands[:, -1] = np.fmin.reduce(values[:, 1], axis=1), np.fmax.reduce(values[:, 2], axis=1)
+        results.append(bands)
+    return np.vstack(results)
+
+
+def _envelope(bands: np.ndarray, schedule: Schedule) -> pd.DataFrame:
+    names, times = schedule.columns, schedule.row_times_s()
+    by_time = bands.reshape(len(times), len(names), -1)
+    for name, period in schedule.periods().items():  # so that a turn through the seam is one band
+        median = by_time[:, names.index(name), list(PERCENTILES).index("p50")]
+        by_time[:, names.index(name)] += (np.unwrap(median, period=period) - median)[:, np.newaxis]
+    envelope = pd.DataFrame(by_time.reshape(bands.shape), columns=list(PERCENTILES))
+    envelope.insert(0, "output", np.tile(names, len(times)))
+    envelope.insert(0, "time", np.repeat(times, len(names)))
+    return envelope
+
+
+def _summary(runs: pd.DataFrame, output_count: int) -> pd.DataFrame:
+    statistics = runs.iloc[:, -len(_STATISTICS) * output_count :].where(runs["status"] == "ok")
+    summary = pd.DataFrame(_percentiles(statistics.to_numpy().T), columns=list(PERCENTILES))
+    summary.insert(0, "quantity", statistics.columns)
+    return summary.assign(mean=statistics.mean().to_numpy(), std=statistics.std().to_numpy())
+
+
+def _history_rows(batch: list[Outcome], times: np.ndarray, schema: pa.Schema) -> pa.Table:
+    numbers, samples = np.repeat([o.run for o in batch], len(times)), np.vstack([o.history for o in batch])
+    flown = ~np.isnan(samples[:, 0])
+    return pa.table([numbers[flown], np.tile(times, len(batch))[flown], *samples[flown].T], schema=schema)
+
+
+def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult:
+    """Write the results of the first `run_count` runs beside the journal."""
+    folder, names, times = journal.folder, schedule.columns, schedule.row_times_s()
+    periods, tables, starts = [schedule.fmu.periods.get(name) for name in names], [], []
+    runs_at_once = max(1, _VALUES_IN_MEMORY // (len(times) * len(names)))
+    schema = pa.schema([("run", pa.int64()), *((name, pa.float64()) for name in ("time", *names))])
+    with (
+        replacing(folder / "histories.parquet") as draft,
+        tempfile.TemporaryFile(dir=folder) as spill,
+        pq.ParquetWriter(draft, schema, use_dictionary=["run", "time"]) as writer,
+    ):
+        for first in range(0, run_count, runs_at_once):
+            stored = journal.outcomes(first, min(first + runs_at_once, run_count))
+            batch = [_with_extremes(outcome, periods) for outcome in stored]
+            histories = np.array([[o.history, *np.asarray(o.extremes)] for o in batch])
+            spill.write(histories.transpose(2, 3, 1, 0).tobytes())
+            starts.append(histories[:, 0, 0].copy())
+            tables.append(_run_rows(batch, names))
+            writer.write_table(_history_rows(batch, times, schema))
+        envelope = _envelope(_bands(spill, list(map(len, tables)), periods * len(times)), schedule)
+
+    runs = pd.concat(tables, ignore_index=True)
+    _gather_angles(runs, pd.DataFrame(np.vstack(starts), columns=names), schedule.periods())
+    summary = _summary(runs, len(names))
+    for name, table in (("runs.parquet", runs), ("envelope.parquet", envelope), ("summary.csv", summary)):
+        write_table(table, folder / name)
+
+    from aetherion_core.studies import plots  # slow to import
+
+    title = f"{schedule.scenario.name}: {run_count} runs, {(runs['status'] != 'ok').sum()} failed"
+    plots.save(plots.sweep_envelope(envelope, schedule.units(), title), folder / "envelope.png")
+    return SweepResult(folder, runs, summary, envelope, schedule.units())

@@ -1,0 +1,167 @@
+"""Many runs of one scenario, with dispersed parameters and their own gusts, from one master seed."""
+
+from collections.abc import Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from aetherion_core.errors import AetherionError
+from aetherion_core.files import Location, require_writable
+from aetherion_core.studies.flight.flying import Flight, Progress
+from aetherion_core.studies.flight.running import keeping_rows
+from aetherion_core.studies.fmu import Fmu, open_fmu
+from aetherion_core.studies.monte_carlo import flown_fmu
+from aetherion_core.studies.monte_carlo import journal as journals
+from aetherion_core.studies.monte_carlo.draws import draw
+from aetherion_core.studies.monte_carlo.journal import Journal
+from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, Outcome
+from aetherion_core.studies.monte_carlo.statistics import RESULT_FILES, SweepResult, collect
+from aetherion_core.studies.monte_carlo.workers import Workers, cluster, threads
+from aetherion_core.studies.results.main_outputs import main_outputs
+from aetherion_core.studies.scenario import settings
+from aetherion_core.studies.scenario.definition import Dispersion, Scenario
+from aetherion_core.studies.scenario.file import ScenarioSource, load_scenario
+from aetherion_core.studies.scenario.schedule import Schedule
+
+MAX_RUNS = 1_000_000
+_LABELS = ("name", "model", "source_file", "inputs_file")  # where a scenario came from, and not what it flies
+
+
+def _swept(
+    loaded: Scenario, fmu: Fmu, overrides: Mapping[str, float] | None, vary: Mapping[str, Dispersion] | None
+) -> Scenario:
+    outputs = loaded.outputs or tuple(main_outputs(fmu.names("output", "input")))
+    return replace(settings.applied(loaded, fmu, overrides, vary), outputs=outputs)
+
+
+def _has_begun(folder: Path) -> bool:
+    if not (folder / journals.FILE_NAME).exists():
+        return False
+    with journals.opened(folder, to_write=True) as journal:
+        return bool(journal.definition)
+
+
+def _begin(folder: Path, schedule: Schedule, seed: int) -> None:
+    for name in (name for name in RESULT_FILES if (folder / name).exists()):
+        raise AetherionError(
+            f"{folder / name} is in the way, and belongs to no sweep that can go on. Use another folder."
+        )
+    flown_fmu.require_room(folder, schedule.fmu)
+    folder.mkdir(parents=True, exist_ok=True)
+    with journals.opened(folder, to_write=True) as journal:
+        journal.begin(schedule.scenario, seed, schedule.fmu.digest)
+
+
+def _require_same(journal: Journal, fmu: Fmu, scenario: Scenario, seed: int) -> None:
+    stored = journal.scenario
+    stored = replace(stored, parameters={fmu.port(name): v for name, v in stored.parameters.items()})
+    found = {**journals.scenario_to_json(stored), "seed": journal.definition["seed"]}
+    wanted = {**journals.scenario_to_json(scenario), "seed": seed}
+    if changed := [key for key in found if key not in _LABELS and found[key] != wanted[key]]:
+        raise AetherionError(
+            f"{journal.folder} holds a sweep that differs in {', '.join(changed)}. Use another folder."
+        )
+
+
+def _fly_missing(
+    journal: Journal, schedule: Schedule, runs: int, workers: Workers, progress: Progress | None
+) -> None:
+    finished, seed = journal.finished(), journal.definition["seed"]
+    waiting = (number for number in range(runs) if number not in finished)
+    done = sum(number < runs for number in finished)
+    flying: set[Future[Outcome]] = set()
+    while done < runs:
+        for number in islice(waiting, workers.window - len(flying)):
+            values = draw(schedule, seed, number, journal.definition["shares_stream"])
+            flying.add(workers.submit(number, values))
+        landed, flying = wait(flying, return_when=FIRST_COMPLETED)
+        journal.add(future.result() for future in landed)
+        done += len(landed)
+        if progress:
+            progress(done, runs)
+
+
+def sweep(
+    scenario: ScenarioSource,
+    runs: int,
+    out: Location = "sweep",
+    seed: int = 1,
+    overrides: Mapping[str, float] | None = None,
+    vary: Mapping[str, Dispersion] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> SweepResult:
+    """Fly the runs that a folder does not have yet, and write the results there.
+
+    Args:
+        scenario: A Scenario, the path of a TOML file, or a built-in name such as "nasa-13.3".
+        runs: How many flights the sweep has in all.
+        out: The folder. One that holds another sweep, or a sweep of another FMU, is refused.
+        seed: The master seed, from which every draw and every run's gusts follow.
+        overrides: Other values for parameters, initial inputs, duration_s, step_s and output_step_s.
+        vary: Dispersions by port, beside the scenario's own or in their place.
+        workers: How many threads fly; by default one a core.
+        scheduler: The address of a Dask cluster to fly on, in place of threads.
+        progress: Called with the runs done, and their total.
+    """
+    if not (0 < runs <= MAX_RUNS and seed >= 0 and (workers is None or 0 < workers <= 1024)):
+        raise AetherionError(
+            f"runs must be from 1 to {MAX_RUNS:,}, workers from 1 to 1024, and the seed not negative."
+        )
+    if workers and scheduler:
+        raise AetherionError("--workers cannot take effect with --scheduler: the cluster has its own.")
+    loaded, folder = load_scenario(scenario), Path(out)
+    require_writable((folder / name for name in (journals.FILE_NAME, *RESULT_FILES)), loaded.files)
+    if not _has_begun(folder):
+        fmu = open_fmu(loaded.model)
+        schedule = Schedule(_swept(loaded, fmu, overrides, vary), fmu, HISTORY_INTERVALS)
+        settings.require_effect_in_sweep(schedule, loaded, overrides)
+        _begin(folder, schedule, seed)
+    with journals.opened(folder, to_write=True) as journal:
+        fmu = flown_fmu.to_go_on(journal, loaded.model)
+        _require_same(journal, fmu, _swept(loaded, fmu, overrides, vary), seed)
+        flown_fmu.keep(journal, fmu)
+        schedule = Schedule(journal.scenario, fmu, HISTORY_INTERVALS)
+        with cluster(schedule, scheduler) if scheduler else threads(schedule, workers) as pool:
+            _fly_missing(journal, schedule, runs, pool, progress)
+        return collect(journal, schedule, runs)
+
+
+def files_of(folder: Location, near: Path | None = None) -> list[Path]:
+    """What a sweep wrote and what it read. Its scenario may have moved since, to the folder `near`."""
+    with journals.opened(Path(folder)) as journal:
+        read = journal.scenario.files
+    own = [Path(folder, name) for name in (journals.FILE_NAME, flown_fmu.FILE_NAME, *RESULT_FILES)]
+    return [*own, *read, *(near / path.name for path in read if near)]
+
+
+def replay(
+    folder: Location, number: int, progress: Progress | None = None, extremes: bool = False
+) -> pd.DataFrame:
+    """Fly one run of a sweep again, alone and with all outputs, in the FMU that the sweep flew.
+
+    Args:
+        folder: The sweep's folder, which may be read-only.
+        number: The run's number, as in the column `run` of runs.parquet.
+        progress, extremes: As for `run`, whose result and exceptions this shares.
+    """
+    with journals.opened(Path(folder)) as journal:
+        outcomes = journal.outcomes(number, number + 1) if 0 <= number < MAX_RUNS else []
+        if not outcomes:
+            raise AetherionError(f"The sweep in {folder} has no finished run {number}.")
+        scenario, fmu = journal.scenario, flown_fmu.kept(journal)
+        if fmu is None or outcomes[0].extremes is None:  # the second: it was flown before any FMU was kept
+            fmu = fmu or flown_fmu.named(journal, scenario.model)
+            flown_fmu.require_same_flights(journal, fmu, outcomes)
+    schedule = Schedule(replace(scenario, name=f"{scenario.name}, run {number}", outputs=()), fmu)
+    watched = {*main_outputs(schedule.columns), *Schedule(scenario, fmu, HISTORY_INTERVALS).columns}
+    flight = Flight(
+        schedule, outcomes[0].values, None, [n for n in schedule.columns if extremes and n in watched]
+    )
+    with keeping_rows(flight):
+        flight.fly_to(schedule.step_count, progress)
+    return flight.table()

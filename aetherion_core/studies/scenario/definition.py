@@ -1,0 +1,82 @@
+"""What to fly: a model, its parameters, and its inputs over time."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from aetherion_core.errors import AetherionError
+from aetherion_core.studies.fmu import is_archive
+
+DISTRIBUTIONS = ("normal", "uniform", "grid")
+INTERPOLATIONS = ("linear", "hold")
+TIMING_KEYS = ("duration_s", "step_s", "output_step_s")
+
+
+@dataclass(frozen=True)
+class Command:
+    """From `time_s` on, the ports hold these values; if `relative`, on top of their initial ones."""
+
+    time_s: float
+    values: Mapping[str, float]
+    relative: bool = False
+
+
+@dataclass(frozen=True)
+class Dispersion:
+    """normal: mean and standard deviation. uniform: lowest and highest. grid: the values."""
+
+    kind: str
+    numbers: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        count = len(self.numbers)
+        is_valid = {
+            "normal": count == 2 and self.numbers[1] >= 0.0,
+            "uniform": count == 2 and self.numbers[0] <= self.numbers[1],
+            "grid": count > 0,
+        }
+        if not (is_valid.get(self.kind) and all(map(math.isfinite, self.numbers))):
+            raise AetherionError(
+                f"{self.kind} {list(self.numbers)} is no dispersion. Give normal (mean, standard deviation), "
+                "uniform (lowest, highest) or grid (values)."
+            )
+
+
+@dataclass(frozen=True)
+class Scenario:
+    model: str  # the name of one of ours, or the path of an FMU
+    name: str = "scenario"
+    duration_s: float | None = None  # None, here and below: the FMU's default experiment
+    step_s: float | None = None
+    output_step_s: float | None = None  # None: every step
+    parameters: Mapping[str, float] = field(default_factory=dict)  # and initial inputs
+    commands: tuple[Command, ...] = ()
+    inputs: Mapping[str, np.ndarray] = field(default_factory=dict)  # "time", and each PORT or "PORT [unit]"
+    inputs_file: str = ""  # where they came from
+    interpolation: str = "linear"  # of `inputs`; or "hold"
+    outputs: tuple[str, ...] = ()  # empty: all outputs and inputs
+    track_course_deg: float | None = None  # adds the distance right of this course to cmd.latOffset_ft
+    dispersions: Mapping[str, Dispersion] = field(default_factory=dict)
+    source_file: str = ""  # where the scenario came from
+
+    def __post_init__(self) -> None:
+        for name in TIMING_KEYS:
+            value = getattr(self, name)
+            if value is not None and not 0.0 < value < math.inf:
+                raise AetherionError(f"{name} must be a positive number, not {value:g}.")
+        if self.interpolation not in INTERPOLATIONS:
+            raise AetherionError(f'interpolation must be "linear" or "hold", not {self.interpolation!r}.')
+        if self.inputs:
+            times = np.asarray(self.inputs.get("time", ()))
+            is_table = times.size and all(np.shape(column) == times.shape for column in self.inputs.values())
+            if not (is_table and (times[1:] >= times[:-1]).all()):
+                raise AetherionError('inputs needs a "time" that never goes back, and columns of its length.')
+
+    @property
+    def files(self) -> list[Path]:
+        """What it was read from, and its FMU if that is a file."""
+        archive = self.model if is_archive(self.model) else ""
+        return [Path(path) for path in (self.source_file, self.inputs_file, archive) if path]
