@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from aetherion_core.daveml import Deck
-from aetherion_core.studies.fmu import open_fmu
+from aetherion_core.studies.models import open_fmu
 from benchmarks.measure import PROJECT, Row, command, seconds, timed
 
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from aetherion_core.assembly.built_in import model_of_slave
 from aetherion_core.fmi.description import port_tables
-from aetherion_core.fmi.model import Model
 from fmus import F16Autopilot, F16ClosedLoop, F16Plant, TwoStageRocket
 
 INTRODUCTION = """\
-<!-- Generated from the port tables in fmus/ by docs/make_ports.py. -->
+<!-- Generated from the components' declarations by docs/make_ports.py. -->
 # Ports
 
 Bind by name: value references may change between releases. Parameters are fixed once initialisation ends,
@@ -19,11 +19,12 @@ input still at that value is replaced by the trim of the flight that you set up.
 
 def page() -> str:
     lines = [INTRODUCTION]
-    plant_ports = Model(F16Plant.blueprint).ports
+    plant_ports = model_of_slave(F16Plant).ports
     inherited = {port.name for port in plant_ports if port.causality != "input"}
     for slave in (F16Plant, F16Autopilot, F16ClosedLoop, TwoStageRocket):
-        ports = Model(slave.blueprint).ports
-        lines += [f"## {slave.blueprint.name}\n", f"{slave.blueprint.description}\n"]
+        blueprint = model_of_slave(slave).blueprint
+        ports = blueprint.ports
+        lines += [f"## {blueprint.name}\n", f"{blueprint.description}\n"]
         if slave is F16ClosedLoop:
             lines.append("It has F16Plant's parameters and outputs, and these:\n")
             ports = tuple(port for port in ports if port.name not in inherited)

@@ -1,36 +1,72 @@
-"""Bare rigid bodies on the core, run as plain Python."""
+"""Bare rigid bodies, assembled from the product's parts and run as plain Python."""
 
 import numpy as np
 
-from aetherion_core.compiled import blank
-from aetherion_core.dynamics import radau, rigid_body, rotations
-from aetherion_core.environment import atmosphere, earth
+from aetherion_core import components
+from aetherion_core.assembly.assembled import Assembly
+from aetherion_core.assembly.plant import never_crosses
+from aetherion_core.components.starts import Start
+from aetherion_core.dynamics import error_control, rotations
+from aetherion_core.environment import earth
+from aetherion_core.modelling import Input, Load, Mass, System, VectorInput
 from aetherion_core.vectors import ZERO, product, times, transpose_times
 
 
-def body(altitude_m, rates, velocity_ned=ZERO, euler=ZERO, wind_ned=ZERO, latitude_rad=0.0):
-    model = blank(
-        [*rigid_body.FIELDS, *radau.FIELDS, ("work", radau.WORK_FIELDS), ("scratch", radau.SCRATCH_FIELDS)]
-    )
-    atmosphere.prepare(model.atmosphere, 0.0, 0.0)
-    radau.set_tolerance(model, radau.DEFAULT_RELATIVE_TOLERANCE, radau.DEFAULT_ABSOLUTE_TOLERANCE)
-    (position, axes), to_ned = earth.place(latitude_rad, 0.0, altitude_m), rotations.from_euler(*euler)
-    rigid_body.place(model.body, position, axes, to_ned, transpose_times(to_ned, velocity_ned), tuple(rates))
-    model.airflow.wind_ecef_m_s = transpose_times(axes, wind_ned)
-    return model
+class Given(Start):
+    def __init__(self, altitude_m, rates, velocity_ned, euler, latitude_rad):
+        super().__init__(latitude_deg=np.degrees(latitude_rad))
+        (position, axes), to_ned = earth.place(latitude_rad, 0.0, altitude_m), rotations.from_euler(*euler)
+        self.states = (position, rotations.attitude_at(axes, to_ned), transpose_times(to_ned, velocity_ned), tuple(rates))
+
+    def evaluate(self):
+        self.position_m, self.attitude, self.velocity_m_s, self.rates_rad_s = self.states
 
 
-def constant_loads(mass_kg, inertia, force=ZERO, moment=ZERO):
-    return lambda model, flow, time_s: rigid_body.Loads(
-        force, moment, ZERO, ZERO, mass_kg, tuple(map(tuple, inertia)), ZERO
-    )
+class Solid(Load, Mass):
+    """Constant loads, plus drag on an area and damping of each rate."""
+
+    density = Input("kg/m3", source="atmosphere.density_kg_m3")
+    velocity = VectorInput("m/s", 3, source="wind.relative_m_s")
+    rates = VectorInput("rad/s", 3, source="air_data.rates_rad_s")
+
+    def __init__(self, mass_kg, inertia, force=ZERO, moment=ZERO, drag_area_m2=0.0, damping_m4=ZERO):
+        self.constants = (mass_kg, drag_area_m2)
+        self.inertia, self.force, self.moment, self.damping = map(np.array, (inertia, force, moment, damping_m4))
+
+    def evaluate(self):
+        velocity = self.velocity
+        speed = np.linalg.norm(velocity)
+        half_flux = 0.5 * self.density * speed
+        self.force_N = self.force - half_flux * self.constants[1] * velocity
+        self.moment_Nm = self.moment + half_flux * speed / (2 * max(speed, 0.1524)) * self.damping * self.rates
+        self.mass_kg, self.inertia_kg_m2, self.cg_m = self.constants[0], self.inertia, ZERO
 
 
-def observed(model):
-    """Altitude, latitude and longitude, velocity in north-east-down, and Euler angles."""
-    motion = rigid_body.motion_of(model.body)
-    altitude_m = earth.altitude(motion.position_m)
-    axes = earth.local_axes(motion.position_m, altitude_m)
-    to_ned = product(axes, motion.to_earth)
-    parts = (earth.latitude_longitude(axes), times(to_ned, motion.velocity_m_s), rotations.to_euler(to_ned))
-    return altitude_m, *map(np.array, parts)
+class Body:
+    def __init__(
+        self, solid, altitude_m, rates, velocity_ned=ZERO, euler=ZERO, wind_ned=ZERO, latitude_rad=0.0, more=(), settings=None
+    ):
+        start = Given(altitude_m, rates, velocity_ned, euler, latitude_rad)
+        assembly = Assembly(System("Body", *components.body_in_air(), start, solid, *more))
+        wind = {f"wind.{way}_mps": speed for way, speed in zip(("north", "east", "down"), wind_ned, strict=True)}
+        self.record, self.slopes = assembly.trimmed({**wind, **(settings or {})}), assembly.plant.rates()
+        assert assembly.plant.settle()(self.record) == 0
+
+    def advance(self, elapsed_s, duration_s):
+        """Returns a fault number."""
+        return error_control.advance(self.slopes, never_crosses, self.record, elapsed_s, duration_s, False)[0]
+
+    @property
+    def motion(self):
+        """Position, the matrix to ECEF, velocity and rates."""
+        states = np.array(self.record.states)
+        return states[-7:-4], np.array(rotations.matrix(states[-4:])), states[:3], states[3:6]
+
+    def observed(self):
+        """Altitude, latitude and longitude, velocity in north-east-down, and Euler angles."""
+        position, to_earth, velocity, _ = self.motion
+        altitude_m = earth.altitude(position)
+        axes = earth.local_axes(position, altitude_m)
+        to_ned = product(axes, to_earth)
+        parts = (earth.latitude_longitude(axes), times(to_ned, velocity), rotations.to_euler(to_ned))
+        return altitude_m, *map(np.array, parts)

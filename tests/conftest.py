@@ -8,7 +8,7 @@ from master import PROJECT, Master
 from aetherion_core import builds
 from aetherion_core.compiler import platforms
 from aetherion_core.fmi.archive import python_platforms
-from aetherion_core.studies.fmu import BUILT_IN, built_in_archives
+from aetherion_core.studies.models import BUILT_IN, built_in_archives
 
 
 def pytest_addoption(parser):

@@ -169,7 +169,7 @@ def test_each_processors_code_is_in_the_folder_that_fmi_gives_it(tmp_path):
         (tmp_path / target.name).write_text(target.name)
         return tmp_path / target.name
 
-    blueprint = F16Autopilot.blueprint
+    blueprint = F16Autopilot().blueprint
     model = SimpleNamespace(
         name="M", blueprint=blueprint, ports=(), guid="", decks={}, library_path=library_path
     )
@@ -257,7 +257,7 @@ def test_a_deck_that_fails_its_own_checks_is_not_built(tmp_path, resources):
     deck = decks / "F16_prop.dml"
     deck.write_bytes(deck.read_bytes().replace(b"</DAVEfunc>", f"{wrong}</DAVEfunc>".encode()))
     script = PROJECT / "examples" / "stuck_elevator.py"
-    for build in (builds.build, lambda out, decks: builds.build_subclass(script, out, ["linux64"], decks)):
+    for build in (builds.build, lambda out, decks: builds.build_file(script, out, ["linux64"], decks)):
         with pytest.raises(AetherionError, match=r"F16_prop\.dml:\d+: 1 of \d+ checked values miss"):
             build(tmp_path / "out", decks=decks)
     assert not (tmp_path / "out").exists()

@@ -12,7 +12,7 @@ def test_it_has_the_ports_of_both(load):
     expected = {name for name, v in plant.items() if v.causality != "local"} | {
         n for n in autopilot if n[:3] != "fb."
     }
-    assert set(loop) == expected | {"control.period_s"}
+    assert {name for name, v in loop.items() if v.causality != "local"} == expected | {"control.period_s"}
     assert {loop[name].causality for name in CONTROLS} == {"output"}
 
 

@@ -5,8 +5,7 @@ import pytest
 from fluids.atmosphere import ATMOSPHERE_1976
 from scipy.integrate import quad
 
-from aetherion_core.compiled import blank
-from aetherion_core.environment import atmosphere, earth
+from aetherion_core.environment import atmosphere, earth, upper_atmosphere
 
 AIR = ["out.rho_kg_m3", "out.P_Pa", "out.T_K", "out.a_m_s"]
 
@@ -72,9 +71,9 @@ def test_offsets_are_integrated_hydrostatically(air_at):
 
 
 def test_the_air_stays_finite_beyond_the_standard():
-    state = blank(atmosphere.FIELDS)
+    state = atmosphere.Profile(np.zeros(atmosphere.LAYER_COUNT), *np.zeros((2, upper_atmosphere.NODE_COUNT)))
     atmosphere.prepare(state, -150.0, 0.0)
-    airs = np.array([atmosphere.air_at(state, z) for z in (1e6, 2e6, 1e8, 1e12)])
+    airs = np.array([atmosphere.air_at(state, -150.0, z) for z in (1e6, 2e6, 1e8, 1e12)])
     assert np.isfinite(airs).all() and (np.diff(airs[:, 0]) <= 0).all()
 
 

@@ -12,7 +12,7 @@ from lxml import etree
 
 from aetherion_core import studies
 from aetherion_core.studies import Command, Dispersion, Scenario, plots
-from aetherion_core.studies.fmu import built_in_archives, open_fmu
+from aetherion_core.studies.models import built_in_archives, open_fmu
 
 LOAD = "out.specificForce_z_m_s2"
 # The elevator swings at 2 Hz, so every row falls on the same phase.

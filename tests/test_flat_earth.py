@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from bodies import body, constant_loads, observed
+from bodies import Body, Solid
 from scipy.integrate import simpson, solve_ivp
 from scipy.spatial.transform import Rotation
 
-from aetherion_core.dynamics import radau
 from aetherion_core.dynamics.flat_earth import (
     body_axis_derivative,
     euler_angle_rates,
@@ -61,14 +60,13 @@ def test_the_energy_gained_is_the_work_done():
 
 def test_a_short_flight_agrees_with_the_main_rigid_body():
     latitude = np.radians(45.5)  # where gravity is standard; Coriolis then accounts for about 0.015 m/s
-    model = body(0.0, START[3:6], to_ned(START).apply(START[:3]), START[6:], latitude_rad=latitude)
-    assert (
-        radau.advance(constant_loads(MASS, np.diag(INERTIA), FORCES, MOMENTS), model, 0.0, 2.0) == radau.DONE
-    )
+    solid = Solid(MASS, np.diag(INERTIA), FORCES, MOMENTS)
+    model = Body(solid, 0.0, START[3:6], to_ned(START).apply(START[:3]), START[6:], latitude_rad=latitude)
+    assert not model.advance(0.0, 2.0)
     end = flown(100)[-1]
-    assert model.body.velocity_m_s == pytest.approx(end[:3], abs=0.02)
-    assert model.body.rates_rad_s == pytest.approx(end[3:6], abs=1e-8)
-    assert observed(model)[3] == pytest.approx(end[6:], abs=2e-4)
+    assert model.motion[2] == pytest.approx(end[:3], abs=0.02)
+    assert model.motion[3] == pytest.approx(end[3:6], abs=1e-8)
+    assert model.observed()[3] == pytest.approx(end[6:], abs=2e-4)
 
 
 def test_gimbal_lock_and_bad_input_raise():

@@ -1,7 +1,6 @@
 """What masters write and read."""
 
 import math
-import re
 from itertools import product
 
 import numpy as np
@@ -118,7 +117,8 @@ def test_full_deflections_give_finite_outputs_or_an_error(load, controls):
         assert np.isfinite(plant.fly(600, 0.1)).all()
     except FMICallException:
         # Flying exactly backwards, the tables jump from one end to the other.
-        assert re.search(r"sank below|jump back and forth, at alpha = -?(179\.9|180)", plant.log[0])
+        is_backwards = "jump back and forth" in plant.log[0] and abs(plant["out.alpha_deg"]) > 179.9
+        assert is_backwards or "sank below" in plant.log[0]
 
 
 @pytest.mark.parametrize(

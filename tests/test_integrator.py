@@ -2,32 +2,39 @@
 
 import numpy as np
 import pytest
-from bodies import body, constant_loads
+from bodies import Body, Solid
 from master import TURBULENCE
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
-from aetherion_core.dynamics import collocation, radau, rigid_body, rotations
+from aetherion_core.dynamics import radau, rotations
+from aetherion_core.kernel import faults
+from aetherion_core.modelling import Input, Load, State
 
 MASS_KG, FORCE_N, MOMENT_NM = 3.0, (20.0, -5.0, 8.0), (0.3, -0.2, 0.4)
 INERTIA = np.array([[1.0, -0.1, -0.3], [-0.1, 2.5, 0.2], [-0.3, 0.2, 3.2]])
-LOADS = constant_loads(MASS_KG, INERTIA, FORCE_N, MOMENT_NM)
 SPIN = np.array([0, 0, 7.292115e-5])
 
 
-def tumbling():
-    return body(5000.0, (1.1, -2.0, 1.5), (80.0, 30.0, -40.0), (0.3, -0.5, 2.0), latitude_rad=0.7)
+def tumbling(more=()):
+    start = (5000.0, (1.1, -2.0, 1.5), (80.0, 30.0, -40.0), (0.3, -0.5, 2.0))
+    return Body(Solid(MASS_KG, INERTIA, FORCE_N, MOMENT_NM), *start, latitude_rad=0.7, more=more)
 
 
-def inertial_state(model, time_s):
-    motion = rigid_body.motion_of(model.body)
-    turn, position, attitude = (
-        Rotation.from_rotvec(SPIN * time_s).as_matrix(),
-        np.array(motion.position_m),
-        np.array(motion.to_earth),
-    )
-    velocity = attitude @ motion.velocity_m_s + np.cross(SPIN, position)
-    return np.concatenate([turn @ position, turn @ velocity, motion.rates_rad_s, (turn @ attitude).ravel()])
+def inertial_state(body, time_s):
+    (position, attitude, velocity, rates), turn = body.motion, Rotation.from_rotvec(SPIN * time_s).as_matrix()
+    velocity = attitude @ velocity + np.cross(SPIN, position)
+    return np.concatenate([turn @ position, turn @ velocity, rates, (turn @ attitude).ravel()])
+
+
+def in_equal_steps(body, count):
+    for step in range(count):
+        elapsed_s = 2.0 * step / count
+        radau.begin(body.slopes, body.record, elapsed_s)
+        radau.update_jacobian(body.slopes, body.record, elapsed_s)
+        radau.solve(body.slopes, body.record, elapsed_s, 2.0 / count, 1e-14)
+        radau.accept(body.record, 2.0 / count)
+    return body
 
 
 def scipy_solution(duration_s):
@@ -51,32 +58,51 @@ def scipy_solution(duration_s):
 def test_order_is_five_on_a_tumbling_asymmetric_body():
     exact, errors = scipy_solution(2.0), []
     for count in (10, 20, 40):
-        model = tumbling()
-        for _ in range(count):
-            collocation.begin(LOADS, model, 0.0)
-            collocation.update_jacobian(LOADS, model, 0.0)
-            collocation.solve(LOADS, model, 0.0, 2.0 / count, 1e-14)
-            collocation.accept(model, 2.0 / count)
-        error = inertial_state(model, 2.0) - exact
+        error = inertial_state(in_equal_steps(tumbling(), count), 2.0) - exact
         errors.append([np.linalg.norm(part) for part in np.split(error, [3, 6, 9])])
     assert np.log2(np.divide(errors[:-1], errors[1:])) == pytest.approx(5.0, abs=0.25)
 
 
+class Brake(Load):
+    """A lone state, which follows the clock, and a coupled one, which follows the roll rate and acts on it."""
+
+    time_s = Input("s", source="clock.elapsed_s")
+    roll_rate = Input("rad/s", source="body.rates_rad_s[0]")
+    grip = State("", 0.2)
+    sensed = State("rad/s")
+
+    def evaluate(self):
+        self.force_N, self.moment_Nm = (0.0, 0.0, 0.0), (-self.grip * self.sensed, 0.0, 0.0)
+
+    def derivative(self):
+        return np.sin(3 * self.time_s) - self.grip**2, 2 * (self.roll_rate - self.sensed)
+
+
+def test_components_states_are_of_order_five_too():
+    def slope(time_s, y):
+        w, sensed, grip = y[:3], y[3], y[4]
+        moment = np.add(MOMENT_NM, (-grip * sensed, 0, 0)) - np.cross(w, INERTIA @ w)
+        return [*np.linalg.solve(INERTIA, moment), 2 * (w[0] - sensed), np.sin(3 * time_s) - grip**2]
+
+    exact = solve_ivp(slope, (0, 2), [1.1, -2.0, 1.5, 0.0, 0.2], "DOP853", rtol=1e-13, atol=1e-13).y[:, -1]
+    ends = [in_equal_steps(tumbling(more=[Brake()]), count).record.states[3:8] for count in (10, 20, 40)]
+    errors = np.array([[np.linalg.norm(part) for part in np.split(end - exact, [3, 4])] for end in ends])
+    assert np.log2(errors[:-1] / errors[1:]) == pytest.approx(5.0, abs=0.3)
+
+
 def test_one_long_interval_agrees_with_scipy():
     model = tumbling()
-    assert radau.advance(LOADS, model, 0.0, 3.0) == radau.DONE
+    assert model.advance(0.0, 3.0) == faults.OK
     error = inertial_state(model, 3.0) - scipy_solution(3.0)
     assert np.abs(error[:6]).max() < 1e-6 and np.abs(error[6:]).max() < 1e-8
 
 
-def test_loads_that_are_not_finite_stall_it():
+def test_rates_that_are_not_finite_stall_it():
     model = tumbling()
-    before = model.body.tobytes()
+    model.slopes, before = lambda words, slope: slope.fill(np.nan), model.record.states.tobytes()
     with np.errstate(all="ignore"):
-        assert (
-            radau.advance(constant_loads(1.0, INERTIA, (np.nan, 0.0, 0.0)), model, 0.0, 0.01) == radau.STALLED
-        )
-    assert model.body.tobytes() == before
+        assert model.advance(0.0, 0.01) == faults.STALLED
+    assert model.record.states.tobytes() == before
 
 
 def test_rotations_agree_with_scipy():

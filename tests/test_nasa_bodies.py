@@ -9,10 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from bodies import body, observed
+from bodies import Body, Solid
 
-from aetherion_core.dynamics import radau
-from aetherion_core.dynamics.rigid_body import Loads
 from aetherion_core.environment.earth import ROTATION_RAD_S
 from aetherion_core.vectors import ZERO
 
@@ -28,24 +26,13 @@ PRINTED_DIGITS = 1e-11 * np.array([30_000, 1000, 100, 10])  # sim 04 has twelve
 
 
 def sphere(drag_coefficient):
-    def loads(model, flow, time_s):
-        drag = -0.5 * flow.air.density_kg_m3 * flow.speed_m_s * drag_coefficient * 0.1963495 * FT**2
-        return Loads(tuple(drag * v for v in flow.velocity_m_s), ZERO, ZERO, ZERO, SLUG, inertia, ZERO)
-
-    inertia = np.eye(3) * 3.6 * SLUG * FT**2
-    return loads
+    return Solid(SLUG, np.eye(3) * 3.6 * SLUG * FT**2, drag_area_m2=drag_coefficient * 0.1963495 * FT**2)
 
 
 def brick(damping):
-    def loads(model, flow, time_s):
-        factor = damping * flow.dynamic_pressure_Pa * 0.22222 * FT**2 / (2 * max(flow.speed_m_s, 0.5 * FT))
-        return Loads(
-            ZERO, tuple(factor * lengths**2 * flow.rates_rad_s), ZERO, ZERO, 0.155404754 * SLUG, inertia, ZERO
-        )
-
     lengths = np.array([0.33333, 0.66667, 0.33333]) * FT
     inertia = np.diag([0.00189422, 0.006211019, 0.007194665]) * SLUG * FT**2
-    return loads
+    return Solid(0.155404754 * SLUG, inertia, damping_m4=damping * 0.22222 * FT**2 * lengths**2)
 
 
 DROP = {"altitude_m": 30_000 * FT, "rates": ZERO}
@@ -81,19 +68,18 @@ def distances(a, b):
 
 @pytest.mark.parametrize(("case", "tolerance"), [*((case, None) for case in CASES), (2, 1e-13), (3, 1e-13)])
 def test_case_is_as_close_as_nasas_own_runs(case, tolerance):
-    loads, start = CASES[case]
-    model, rows = body(**start), []
-    if tolerance:
-        radau.set_tolerance(model, tolerance, 0.0)
+    solid, start = CASES[case]
+    settings = {"solver.rel_tol": tolerance, "solver.abs_tol": 1e-30} if tolerance else {}
+    model, rows = Body(solid, **start, settings=settings), []
     for second in range(30):
-        assert radau.advance(loads, model, float(second), 1.0) == radau.DONE
-        altitude_m, place, velocity, euler = observed(model)
+        assert not model.advance(float(second), 1.0)
+        altitude_m, place, velocity, euler = model.observed()
         rows.append(
             [
                 altitude_m / FT,
                 *np.degrees(place),
                 *velocity / FT,
-                *np.degrees([*euler, *model.body.rates_rad_s]),
+                *np.degrees([*euler, *model.motion[3]]),
             ]
         )
     ours = pd.DataFrame(rows, index=np.arange(1.0, 31.0), columns=COLUMNS)

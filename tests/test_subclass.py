@@ -51,7 +51,7 @@ def build_noisy(folder, gain):
     (folder / "helpers" / "gain.py").write_text("from .figures import GAIN")
     (folder / "helpers" / "figures.py").write_text(f"GAIN = {gain}")
     (folder / "my rocket.py").write_text(NOISY)
-    return builds.build_subclass(folder / "my rocket.py", folder)[0]
+    return builds.build_file(folder / "my rocket.py", folder)[0]
 
 
 def test_the_elevator_sticks_and_the_jam_is_checkpointed(load, stuck):
@@ -88,7 +88,7 @@ def test_any_attribute_is_rolled_back_and_two_builds_stay_apart(load, tmp_path):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("pass", "defines no subclass"),
+        ("pass", "defines no Component, no System, and no subclass"),
         ("class", r"bad\.py:2: SyntaxError"),
         (
             "class A(F16Plant):\n def __init__(self, **k):\n  super().__init__(**k)\n  self['ctrl.el'] = 1",
@@ -103,7 +103,7 @@ def test_any_attribute_is_rolled_back_and_two_builds_stay_apart(load, tmp_path):
 def test_a_bad_script_is_explained(tmp_path, body, message):
     (tmp_path / "bad.py").write_text(f"from fmus import F16Plant\n{body}")
     with pytest.raises(AetherionError, match=message):
-        builds.build_subclass(tmp_path / "bad.py", tmp_path)
+        builds.build_file(tmp_path / "bad.py", tmp_path)
 
 
 def test_a_slave_also_runs_outside_an_archive(load):
@@ -172,7 +172,7 @@ class Creeping(F16Autopilot):
         self["cmd.altCmd_ft"] += self.climb_ft[0]
         return super().do_step(time_s, step_s)
 """)
-    autopilot = load(builds.build_subclass(tmp_path / "creeping.py", tmp_path)[0]).start()
+    autopilot = load(builds.build_file(tmp_path / "creeping.py", tmp_path)[0]).start()
     for _ in range(2):  # the first checkpoint is from before the attribute exists
         time_s, saved, commands = autopilot.time_s, autopilot.checkpoint(), autopilot.fly(3)
         assert (

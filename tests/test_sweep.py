@@ -17,7 +17,7 @@ from master import COMMAND, PROJECT, aetherion
 
 from aetherion_core import studies
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies.fmu import built_in_archives
+from aetherion_core.studies.models import built_in_archives
 from aetherion_core.studies.monte_carlo import statistics
 from aetherion_core.studies.scenario import Dispersion
 
@@ -188,7 +188,7 @@ def test_a_built_in_model_goes_on_with_the_kept_fmu_after_an_upgrade(tmp_path, n
     studies.sweep(scenario, 1, tmp_path)
     with pytest.raises(AetherionError, match="another FMU than F16ClosedLoop"):
         studies.sweep(replace(scenario, model="F16ClosedLoop"), 2, tmp_path)
-    monkeypatch.setattr("aetherion_core.studies.fmu.built_in_archives", None)
+    monkeypatch.setattr("aetherion_core.studies.models.built_in_archives", None)
     assert len(studies.sweep(scenario, 2, tmp_path).runs) == 2 and len(studies.replay(tmp_path, 1)) == 6
 
 

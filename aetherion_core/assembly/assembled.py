@@ -17,7 +17,7 @@ from aetherion_core.assembly.rewriter import Rewriter
 from aetherion_core.assembly.script import FIRST_LAW, Dispatch
 from aetherion_core.assembly.tables import kernel_tables
 from aetherion_core.assembly.trimming import seeds
-from aetherion_core.assembly.uncompiled import run_in_python
+from aetherion_core.assembly.bound_fields import run_in_python
 from aetherion_core.compiled import Buffer, Record, blank, words_of
 from aetherion_core.compiler.unit import Unit, unit_of
 from aetherion_core.errors import AetherionError
@@ -51,8 +51,8 @@ class Assembly:
         self._check_defaults()
         self._rewriter = Rewriter(self.layout, self.messages)
         self._dispatch = Dispatch(self._rewriter, self.run_law)
-        self._plant = Plant(self._dispatch)
-        self.entries = self._plant.entries()
+        self.plant = Plant(self._dispatch)
+        self.entries = self.plant.entries()
 
     def _check_defaults(self) -> None:
         netlist = self.netlist
@@ -90,7 +90,7 @@ class Assembly:
         with np.errstate(all="ignore"):
             for method in layout.diagram.of_kind("prepare"):
                 fault = fault or run_method(self._dispatch.numbers[method], words)
-            fault = fault or self._plant.trim.function(record)
+            fault = fault or self.plant.trim.function(record)
         if fault:
             raise NoDefaultTrim(self.messages.filled_in(fault, words))
         return record

@@ -24,7 +24,7 @@ def _stand_still(model: Record, elapsed_s: float, duration_s: float) -> tuple[in
 
 
 @inlined
-def _never_crosses(model: Record, elapsed_s: float, may_arm: bool) -> tuple[int, int, float]:
+def never_crosses(model: Record, elapsed_s: float, may_arm: bool) -> tuple[int, int, float]:
     return OK, 0, math.inf
 
 
@@ -47,7 +47,7 @@ class Plant:
         script.gather("results", words)
         return script.function(name, "words, results")
 
-    def _rates(self) -> Any:
+    def rates(self) -> Any:
         known = {word for method in self.diagram.of_kind(DERIVATIVE) for word in method.results}
         return self._gathering("rates", [rate for rate in map(rate_of, self.diagram.states) if rate in known])
 
@@ -86,7 +86,7 @@ class Plant:
             script.publish(words)
         return script.function("observe", "words, wanted", compiled)
 
-    def _settle(self) -> Any:
+    def settle(self) -> Any:
         """Put the continuous states at rest. A crossing that starts below zero waits until it has risen."""
         resting = rests(self.diagram)
         script = Script(self.dispatch, resting)
@@ -107,8 +107,8 @@ class Plant:
     def _integrator(self) -> tuple[scheduler.Integrate, scheduler.OnCrossing]:
         if not self.diagram.states:
             return _stand_still, _no_handler
-        rates, values = self._rates(), self._results("crossing")
-        lowest = crossings.watcher(self._gathering("crossings", values), len(values)) if values else _never_crosses
+        rates, values = self.rates(), self._results("crossing")
+        lowest = crossings.watcher(self._gathering("crossings", values), len(values)) if values else never_crosses
 
         @inlined
         def flow(model: Record, elapsed_s: float, duration_s: float, is_watching: bool) -> Any:
@@ -143,7 +143,7 @@ class Plant:
         return {
             self.dispatch.entry(): "int64_t, double*",
             entry("aetherion_trim", "model", self.trim.function): "Record*",
-            self._settle(): "Record*",
+            self.settle(): "Record*",
             entry("aetherion_advance", "model, step_s, is_preview", advance): "Record*, double, int64_t",
             entry("aetherion_observe", "words, wanted", observe): "double*, double",
             self._adopt(): "double*",

@@ -104,7 +104,7 @@ class Trim:
             "words_of": words_of,
             "solve": trim.trim,
             "imbalance": script.function("imbalance", "words, results", compiled),
-            "unknowns": np.array(list(map(self._row, self.unknowns)), trim.UNKNOWN).view(np.recarray),
+            "unknowns": np.array(list(map(self._row, self.unknowns)), np.dtype((np.record, trim.UNKNOWN))),
             "guesses": np.array(guesses, float),
         }
         return inlined(define("trim", "model", lines, namespace))

@@ -1,56 +1,48 @@
-"""Runs the laws as the Python that they are, on a record that the compiled plant shares."""
+"""A library whose plant is compiled, and which calls back into Python for the laws."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+import ctypes
+import shutil
+import tempfile
+import weakref
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from aetherion_core.assembly.layout import Layout
-from aetherion_core.assembly.methods import DERIVATIVE, Method
-from aetherion_core.assembly.netlist import Part, Word
-from aetherion_core.compiled import Buffer
+from aetherion_core.assembly.assembled import Assembly
+from aetherion_core.assembly.messages import NOW
+from aetherion_core.assembly.packing import model_of
+from aetherion_core.compiler import platforms
+from aetherion_core.fmi.header import LAWS_POINTER
+from aetherion_core.fmi.library import Library
+
+_Laws = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.POINTER(ctypes.c_double))
 
 
-class _Fields:
-    def __init__(self, layout: Layout, part: Part, words: Buffer) -> None:
-        self.layout, self.netlist, self.part, self.words = layout, layout.diagram.netlist, part, words
+class UncompiledLibrary(Library):
+    def __init__(self, assembly: Assembly) -> None:
+        self._assembly, self._fault = assembly, assembly.messages.add(f"A component failed at t = {NOW} s:")
+        self._raised: BaseException | None = None
+        self.model = model_of(assembly, compiles_laws=False)
+        folder = tempfile.mkdtemp(prefix="aetherion-")  # a copy of its own, since the pointer is global in it
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        path = Path(shutil.copy(self.model.library_path(platforms.host()), folder))
+        super().__init__(path, self.model.guid)
+        self._callback = _Laws(self._run_law)
+        pointer = ctypes.c_void_p.in_dll(ctypes.CDLL(str(path)), LAWS_POINTER)
+        pointer.value = ctypes.cast(self._callback, ctypes.c_void_p).value
 
-    def read(self, name: str) -> list[float]:
-        return [self.words[self.layout.slots[self.netlist.root(word)]] for word in self.part.words(name)]
+    def _run_law(self, number: int, words: Any) -> int:
+        """No exception can pass through the library, so it waits here."""
+        if self._raised is None or isinstance(self._raised, Exception):
+            try:
+                return self._assembly.run_law(number, np.ctypeslib.as_array(words, (self._assembly.layout.size,)))
+            except BaseException as error:
+                self._raised = error
+        return self._fault
 
-    def write(self, name: str, values: list[float]) -> None:
-        for word, value in zip(self.part.words(name), values, strict=True):
-            lowest, highest = self.netlist.limits(word)
-            if not math.isfinite(value):
-                raise ValueError(f"the value for {name} is not finite")
-            if not lowest <= value <= highest:
-                raise ValueError(f"it sets {name} to {value:.13g}, which must be from {lowest:g} to {highest:g}")
-            self.words[self.layout.slots[word]] = value
-
-
-@contextmanager
-def _flying(part: Part, fields: _Fields) -> Iterator[None]:
-    part.sheet.store = fields
-    try:
-        yield
-    finally:
-        part.sheet.store = None
-
-
-def run_in_python(layout: Layout, method: Method, words: Buffer) -> None:
-    """Raises whatever the method does."""
-    results: dict[Word, float] = {word: words[layout.slots[rest]] for word, rest in method.copies.items()}
-    if not method.copies:
-        with _flying(method.part, _Fields(layout, method.part, words)), np.errstate(divide="raise"):
-            returned = getattr(method.part.component, method.kind)()
-        if method.results:
-            items = returned if isinstance(returned, tuple | list) else [returned]
-            values = np.concatenate([np.ravel(np.asarray(item, float)) for item in items])
-            if len(values) != len(method.results):
-                raise ValueError(f"{method.kind} must return {len(method.results)} values, not {len(values)}")
-            if (~np.isfinite(values) if method.kind == DERIVATIVE else np.isnan(values)).any():
-                raise ValueError(f"the result of {method.kind} is not finite")
-            results = dict(zip(method.results, values, strict=True))
-    for word, value in results.items():
-        words[layout.slots[word]] = value
+    def explained(self, text: str) -> str:
+        raised, self._raised = self._raised, None
+        if raised is not None and not isinstance(raised, Exception):
+            raise raised
+        return f"{text} {raised}" if raised and text.endswith(":") else text

@@ -11,7 +11,7 @@ from aetherion_core.errors import AetherionError
 
 def build(
     script: Annotated[
-        Path | None, typer.Argument(help="A Python file with a subclass of one of the slaves.")
+        Path | None, typer.Argument(help="A Python file of components, or with a subclass of a slave.")
     ] = None,
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")] = Path("dist"),
     platform: options.Platforms = None,
@@ -34,7 +34,7 @@ def build(
         typer.Option("--set", metavar="NAME=VALUE", help="The default of one of its parameters."),
     ] = None,
 ) -> None:
-    """Build the FMUs, a Python subclass, or your own aircraft."""
+    """Build the FMUs, a Python file, or your own aircraft."""
     from aetherion_core import builds
     from aetherion_core.cli.display import note, working
     from aetherion_core.files import require_writable
@@ -58,6 +58,6 @@ def build(
                 "Your own aircraft needs --name, --aero, --prop and --inertia, and no script or --decks."
             )
         elif script:
-            builds.build_subclass(script, out, platforms, decks, include or (), note)
+            builds.build_file(script, out, platforms, decks, include or (), note)
         else:
             builds.build(out, platforms, decks, note)

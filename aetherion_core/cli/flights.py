@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,7 +28,7 @@ def _require_result_files(
     require_writable([out, plot, checkpoint], inputs)
 
 
-def _deliver(fly: Callable[[Any, bool], Any], out: Path | None, plot: Path | None) -> None:
+def _deliver(fly: Callable[[Any, bool], Any], out: Path | None, plot: Path | None, shows_progress: bool = True) -> None:
     """Fly, and hand over the rows even if the flight ends early. `fly` takes `progress` and `extremes`."""
     from aetherion_core.cli.display import note, show_frame, working
     from aetherion_core.studies import RunFailed, RunInterrupted
@@ -35,7 +36,7 @@ def _deliver(fly: Callable[[Any, bool], Any], out: Path | None, plot: Path | Non
 
     exit_code = 0
     try:
-        with working("Flying") as progress:
+        with working("Flying") if shows_progress else nullcontext() as progress:
             rows = fly(progress, bool(plot or not out))
     except (RunFailed, RunInterrupted) as early_end:
         rows, exit_code = early_end.rows, 1 if isinstance(early_end, RunFailed) else 130
@@ -66,6 +67,9 @@ def run(
         Path | None, typer.Option(help="Its file; by default the result's name with .checkpoint.")
     ] = None,
     resume: Annotated[Path | None, typer.Option(metavar="FILE", help="Go on from a checkpoint.")] = None,
+    uncompiled: Annotated[
+        bool, typer.Option("--uncompiled", help="Run your components as Python, for print and a debugger.")
+    ] = False,
 ) -> None:
     """Fly a scenario. --set also takes duration_s, step_s and output_step_s."""
     from aetherion_core import studies
@@ -85,7 +89,8 @@ def run(
         require_no_rows_before(out, SavedRun.read(resume).time_s)
     if checkpoint:
         note(f"The checkpoint at {checkpoint_at:g} s goes to {checkpoint}")
-    _deliver(partial(studies.run, loaded, overrides, checkpoint_at, checkpoint, resume), out, plot)
+    fly = partial(studies.run, loaded, overrides, checkpoint_at, checkpoint, resume, uncompiled=uncompiled)
+    _deliver(fly, out, plot, shows_progress=not uncompiled)  # a live bar would hide a debugger's prompt
 
 
 def validate(

@@ -9,7 +9,7 @@ import typer
 from aetherion_core.cli import options
 from aetherion_core.errors import AetherionError
 
-ModelName = Annotated[str, typer.Option(help="F16Plant, or the .fmu file of your own aircraft.")]
+ModelName = Annotated[str, typer.Option(help="F16Plant, or your own .fmu or .py file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _MOST_GRID_VALUES = 10_000
 
@@ -78,6 +78,12 @@ def trim(
         note(f"Wrote {plot}")
 
 
+def _heading(name: str) -> str:
+    """Our own names are cut short, so that A fits a terminal."""
+    short = name.removeprefix("ctrl.")
+    return short if "." in short else short.partition("_")[0]
+
+
 def linearize(
     settings: options.Settings = None,
     model: ModelName = "F16Plant",
@@ -98,14 +104,15 @@ def linearize(
     if as_json:
         print(linear.to_json())
     else:
-        show_table(("port", "value"), linear.trim.items(), "Trim")
+        if len(linear.trim):
+            show_table(("port", "value"), linear.trim.items(), "Trim")
         for title, matrix, columns in (("A", linear.A, linear.states), ("B", linear.B, linear.inputs)):
             rows = (
                 (name, *(float(f"{x:.3g}") for x in row.round(5) + 0.0))
                 for name, row in zip(linear.states, matrix, strict=True)
             )
             show_table(
-                ("d/dt", *(name.removeprefix("ctrl.").partition("_")[0] for name in columns)),
+                ("d/dt", *(_heading(name) for name in columns)),
                 rows,
                 f"{title}, rounded",
             )

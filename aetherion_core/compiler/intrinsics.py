@@ -30,7 +30,7 @@ def define(function: Callable[..., Any], type_of: Callable[..., Any], generate: 
             result = type_of(*arguments)
             return None if result is None else signature(result, *arguments)
 
-    infer_global(function)(Template)
+    infer_global(function, types.Function(Template))
     lower_builtin(function, types.VarArg(types.Any))(generate)
 
 

@@ -1,5 +1,6 @@
 """Code that is compiled together, and a key that changes with any of it and with nothing else."""
 
+import ctypes
 import io
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -100,6 +101,8 @@ def _pickled(job: Any) -> bytes:
         def reducer_override(self, value: Any) -> Any:
             if mark_of(value)[:1] == (LINKED,):  # leaves its Python stand-in behind
                 return linked, mark_of(value)[1:]
+            if isinstance(value, type) and hasattr(value, "_argtypes_"):
+                return ctypes.CFUNCTYPE, (value._restype_, *value._argtypes_)  # type: ignore[attr-defined]
             return super().reducer_override(value)
 
     content = io.BytesIO()

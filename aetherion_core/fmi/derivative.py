@@ -53,7 +53,7 @@ def _perturb(model: Record, copy: Record, known: Record, sign: float) -> tuple[i
     if copy.clock.ahead_s:
         fault = tables.advance(words, 0.0, True)
     if not fault and known.role == STATE:
-        fault = tables.observe(words, STATES_FRESH)
+        fault = lifecycle.refresh(copy, STATES_FRESH)
     value = words[known.slot]
     nudged = value + sign * _RELATIVE_NUDGE * max(abs(value), known.nominal)
     words[known.slot] = min(max(nudged, known.minimum), known.maximum)

@@ -68,12 +68,16 @@ class Library:
         holding_gil = ctypes.PyDLL(str(path))
         self.every_step = (holding_gil["fmi2SetReal"], holding_gil["fmi2GetReal"], library["fmi2DoStep"])
 
+    def explained(self, text: str) -> str:
+        """A logged error, with anything that Python knows of it."""
+        return text
+
 
 class Instance:
     """One instance. Any status but fmi2OK raises FmuError with the FMU's own message."""
 
     def __init__(self, library: Library, resources: Path | None = None) -> None:
-        self.functions = library.functions
+        self.functions, self._library = library.functions, library
         messages: list[bytes] = []
         self._messages = messages
         self._callbacks = _Callbacks(_Logger(lambda *arguments: messages.append(arguments[-1])))
@@ -93,7 +97,7 @@ class Instance:
         """The error for what the FMU has logged since the last one."""
         text = b" ".join(self._messages).decode(errors="replace").replace("%%", "%").replace("##", "#")
         self._messages.clear()
-        return FmuError(text)
+        return FmuError(self._library.explained(text))
 
     def call(self, name: str, *arguments: Any) -> None:
         if self.functions[name](self.handle, *arguments):

@@ -146,6 +146,7 @@ def refresh(model: Record, wanted: float) -> int:
     elif model.clock.ahead_s and wanted > HELD_FRESH:
         fault = _preview_flight(model, wanted)
     else:
+        set_now(model, model.clock.elapsed_s)  # a restored state does not bring it along
         fault = _observe(words_of(model), wanted)
     model.freshness = STALE if fault else wanted
     return fault

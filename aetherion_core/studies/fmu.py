@@ -1,33 +1,22 @@
-"""A standalone archive, unpacked in the cache and ready to instantiate."""
+"""A standalone archive, ready to instantiate."""
 
 import hashlib
 import io
-import logging
-import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from functools import cache, cached_property, lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import fmpy
 
-import fmus
-from aetherion_core.builds.release import compile_all
-from aetherion_core.compiler import platforms
+from aetherion_core.cache import cached
 from aetherion_core.errors import AetherionError, suggestion
-from aetherion_core.files import cache_folder, write_whole
-from aetherion_core.fmi import archive
 from aetherion_core.fmi.library import HOST_FOLDER, SUFFIXES, Instance, Library
-from aetherion_core.fmi.model import Model
 from aetherion_core.studies import angles
 
-BUILT_IN = {slave.blueprint.name: slave.blueprint for slave in fmus.SLAVES}
 MAX_UNPACKED_BYTES = 2**30
 
 _Value = TypeVar("_Value")
-_log = logging.getLogger("aetherion")
 
 
 def match_name(name: str, known: Iterable[str], kind: str) -> str:
@@ -49,57 +38,35 @@ def given_once(pairs: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
     return table
 
 
-def is_archive(model: str | Path) -> bool:
-    """Whether a model is given by its path, and not by the name of one of ours."""
-    return Path(model).suffix.lower() == ".fmu"
-
-
 def digest(parts: Iterable[bytes]) -> str:
     """Sweeps' journals store these, so the recipe must never change."""
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:32]
 
 
-def _unpack(content: bytes) -> Path:
-    folder = cache_folder("unpacked") / digest([content])
-    if not folder.exists():
-        with (
-            tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
-            zipfile.ZipFile(io.BytesIO(content)) as file,
-        ):
-            if sum(member.file_size for member in file.infolist()) > MAX_UNPACKED_BYTES:
-                raise AetherionError(
-                    f"The FMU unpacks to over the limit of {MAX_UNPACKED_BYTES // 2**20} MiB."
-                )
-            file.extractall(Path(scratch, "fmu"))
-            with suppress(OSError):  # another process was quicker
-                Path(scratch, "fmu").rename(folder)
-    return folder
-
-
 class Fmu:
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, library: Library | None = None) -> None:
         self.content = content
-        folder = _unpack(content)
-        description = fmpy.read_model_description(str(folder), validate=False)
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise AetherionError(f"The FMU unpacks to over the limit of {MAX_UNPACKED_BYTES // 2**20} MiB.")
+        description = fmpy.read_model_description(io.BytesIO(content), validate=False)
         self.name, self.experiment = description.modelName, description.defaultExperiment
-        self._resources = folder / "resources"
-        if (
-            not (description.generationTool or "").startswith("aetherion-fmu")
-            or (self._resources / "slavemodule.txt").exists()
-        ):
+        is_ours = (description.generationTool or "").startswith("aetherion-fmu")
+        if not is_ours or "resources/slavemodule.txt" in archive.namelist():
             raise AetherionError(
                 f"{self.name} is not a standalone FMU from `aetherion build`. Run it with FMPy."
             )
-        binary = folder / "binaries" / HOST_FOLDER / (self.name + SUFFIXES[HOST_FOLDER])
-        if not binary.exists():
+        binary = f"binaries/{HOST_FOLDER}/{self.name}{SUFFIXES[HOST_FOLDER]}"
+        if binary not in archive.namelist():
             raise AetherionError(
                 f"{self.name} has no binary for {HOST_FOLDER}. Build it with --platform all."
             )
-        self._library = Library(binary, description.guid)
+        path = cached("unpacked", self.digest, lambda: archive.read(binary), SUFFIXES[HOST_FOLDER])
+        self._library = library or Library(path, description.guid)
         self.variables: dict[str, Any] = {variable.name: variable for variable in description.modelVariables}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _opened, (self.content,)  # a cluster's workers get the archive itself
+        return opened, (self.content,)  # a cluster's workers get the archive itself
 
     @cached_property
     def digest(self) -> str:
@@ -112,7 +79,8 @@ class Fmu:
 
     def deck_digest(self) -> str:
         """All that a sweep of format 1 knows of its FMU."""
-        return digest(path.read_bytes() for path in sorted(self._resources.iterdir()))
+        archive = zipfile.ZipFile(io.BytesIO(self.content))
+        return digest(archive.read(name) for name in sorted(archive.namelist()) if name.startswith("resources/"))
 
     def names(self, *causalities: str) -> list[str]:
         return [name for name, variable in self.variables.items() if variable.causality in causalities]
@@ -128,7 +96,7 @@ class Fmu:
         return [self.variables[name].valueReference for name in names]
 
     def instantiate(self) -> Instance:
-        return Instance(self._library)  # the decks in the cache are the archive's, so they need no check
+        return Instance(self._library)  # no deck is unpacked, so none can have been edited
 
     def set(self, instance: Instance, values: Mapping[str, float]) -> None:
         for name, value in self.by_port(values).items():
@@ -154,32 +122,5 @@ class Fmu:
 
 
 @lru_cache(maxsize=16)
-def _opened(content: bytes) -> Fmu:
+def opened(content: bytes) -> Fmu:
     return Fmu(content)
-
-
-@cache
-def _built_in_model(name: str) -> Model:
-    return Model(BUILT_IN[name])
-
-
-def built_in_archives(names: Iterable[str]) -> list[Path]:
-    """The archives' places in the cache, where they are built on first use."""
-    models, host = [_built_in_model(name) for name in names], [platforms.host()]
-    compile_all(models, host, _log.info)
-    paths = [model.folder / f"{model.name}.fmu" for model in models]
-    for model, path in zip(models, paths, strict=True):
-        if not path.exists():
-            write_whole(path, archive.standalone(model, host))
-    return paths
-
-
-def open_fmu(model: str | Path) -> Fmu:
-    """`model` is the name of one of ours, or the path of an archive."""
-    path = Path(model)
-    if not is_archive(model):
-        path = built_in_archives([match_name(str(model), BUILT_IN, "model")])[0]
-    try:
-        return _opened(path.read_bytes())
-    except (zipfile.BadZipFile, SyntaxError, FileNotFoundError) as error:
-        raise AetherionError(f"Cannot open the FMU {path}: {getattr(error, 'strerror', error)}") from None

@@ -10,7 +10,7 @@ from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location, require_writable
 from aetherion_core.studies.flight.flying import Flight, Progress, RunFailed
 from aetherion_core.studies.flight.saved_run import SavedRun, may_replace
-from aetherion_core.studies.fmu import open_fmu
+from aetherion_core.studies.models import open_fmu
 from aetherion_core.studies.results.main_outputs import main_outputs
 from aetherion_core.studies.scenario import settings
 from aetherion_core.studies.scenario.file import ScenarioSource, load_scenario
@@ -56,6 +56,7 @@ def run(
     resume: Location | None = None,
     progress: Progress | None = None,
     extremes: bool = False,
+    uncompiled: bool = False,
 ) -> pd.DataFrame:
     """Fly a scenario.
 
@@ -68,6 +69,7 @@ def run(
         progress: Called now and then with the steps done, and their total.
         extremes: Add the columns PORT:min and PORT:max, over every step since the row before, for the
             scenario's outputs or else the vehicle's main ones. In these, an angle goes on through its seam.
+        uncompiled: Run the components of a Python file as Python, so that print and a debugger work.
 
     Returns:
         A `time` column, and one for each port.
@@ -82,7 +84,7 @@ def run(
             raise AetherionError(f"Cannot write a checkpoint over {file}, which is none. Name another file.")
     elif checkpoint_file is not None:
         raise AetherionError("checkpoint_file needs checkpoint_at_s. To go on from a file, use resume.")
-    fmu = open_fmu(loaded.model)
+    fmu = open_fmu(loaded.model, uncompiled)
     schedule = Schedule(settings.applied(loaded, fmu, overrides), fmu)
     settings.require_effect(schedule, loaded, is_resumed=resume is not None)
     watched = schedule.columns if loaded.outputs else main_outputs(schedule.columns)

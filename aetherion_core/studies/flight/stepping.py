@@ -4,17 +4,16 @@ import ctypes
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from ctypes import CFUNCTYPE, c_double, c_int32, c_int64, c_uint64, c_void_p
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aetherion_core.compiled import Buffer, Record, blank, doubles, inlined
 from aetherion_core.compiler import platforms, toolchain
-from aetherion_core.files import cache_folder
+from aetherion_core.compiler.unit import unit_of
 from aetherion_core.fmi.library import Instance
 
 # A row's span: of each spanned column, the least value since the row before, the latest and the greatest.
@@ -120,22 +119,14 @@ def step_through(
     return 0
 
 
-def _describe() -> tuple[dict[Callable[..., Any], str], dict[str, Any]]:
+@cache
+def _compiled_loop() -> Any:
     arguments = (
         "job, values, step, values, values, double*, double*, double*, double*, uint32_t*, double*, uint32_t*"
     )
-    return {step_through: arguments}, {"job": _JOB, "values": _VALUES_CALL, "step": _STEP_CALL}
-
-
-@cache
-def _compiled_loop() -> Any:
-    key = toolchain.digest(
-        [toolchain.sources_digest(), toolchain.tools_digest(), Path(__file__).read_bytes()]
-    )
-    folder, host = cache_folder("stepping") / key, platforms.host()
-    if not toolchain.library_path(folder, host).exists():
-        toolchain.make_libraries(folder, _describe, [host], {})
-    loop = ctypes.CDLL(str(toolchain.library_path(folder, host))).step_through
+    types = {"job": _JOB, "values": _VALUES_CALL, "step": _STEP_CALL}
+    unit = unit_of("the stepping loop", {step_through: arguments}, types, is_exported=True)
+    loop = ctypes.CDLL(str(toolchain.library(toolchain.Recipe((unit,), {}), platforms.host()))).step_through
     loop.argtypes, loop.restype = [c_void_p] * 12, c_int64
     return loop
 

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Mapping
 from itertools import product
-from pathlib import Path
 
 import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.fmi.library import FmuError, Instance
-from aetherion_core.studies.fmu import Fmu, open_fmu
+from aetherion_core.studies.fmu import Fmu
+from aetherion_core.studies.models import ModelSource, open_fmu
 from aetherion_core.studies.scenario.settings import require_free
 
 MAX_GRID_POINTS = 1_000_000
@@ -17,7 +17,7 @@ _CONDITION = ["vt0_fps", "alt0_ft"]
 _RESULTS = ["trim.alpha_deg", "trim.el_deg", "trim.pwr_pct", "out.mach", "out.qbar_Pa", "out.thrust_N"]
 
 
-def open_aircraft(model: str | Path) -> Fmu:
+def _open_aircraft(model: ModelSource) -> Fmu:
     fmu = open_fmu(model)
     if "trim.alpha_deg" not in fmu.variables:
         raise AetherionError(
@@ -38,14 +38,14 @@ def _parameters(fmu: Fmu, overrides: Mapping[str, float] | None) -> dict[str, fl
     return values
 
 
-def trim(overrides: Mapping[str, float] | None = None, model: str | Path = "F16Plant") -> pd.Series:
+def trim(overrides: Mapping[str, float] | None = None, model: ModelSource = "F16Plant") -> pd.Series:
     """The level-flight trim, by port name.
 
     Args:
         overrides: Values for parameters, such as vt0_fps and alt0_ft.
-        model: "F16Plant", or the path of your own aircraft's FMU.
+        model: "F16Plant", a System, or the path of your own FMU or Python file.
     """
-    fmu = open_aircraft(model)
+    fmu = _open_aircraft(model)
     return trim_of(fmu, fmu.start(_parameters(fmu, overrides)))
 
 
@@ -53,7 +53,7 @@ def trim_envelope(
     speeds_fps: Iterable[float],
     altitudes_ft: Iterable[float],
     overrides: Mapping[str, float] | None = None,
-    model: str | Path = "F16Plant",
+    model: ModelSource = "F16Plant",
 ) -> pd.DataFrame:
     """A row for each pair. Where there is no trim, the results are NaN and `reason` says why.
 
@@ -61,9 +61,9 @@ def trim_envelope(
         speeds_fps: The grid's true airspeeds.
         altitudes_ft: The grid's altitudes.
         overrides: Values for the other parameters.
-        model: "F16Plant", or the path of your own aircraft's FMU.
+        model: "F16Plant", a System, or the path of your own FMU or Python file.
     """
-    fmu, axes = open_aircraft(model), (sorted(set(speeds_fps)), sorted(set(altitudes_ft)))
+    fmu, axes = _open_aircraft(model), (sorted(set(speeds_fps)), sorted(set(altitudes_ft)))
     if not 0 < len(axes[0]) * len(axes[1]) <= MAX_GRID_POINTS:
         raise AetherionError(f"The grid must have from 1 to {MAX_GRID_POINTS:,} points.")
     values = _parameters(fmu, overrides)

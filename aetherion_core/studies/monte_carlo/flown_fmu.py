@@ -9,7 +9,8 @@ import numpy as np
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import write_whole
 from aetherion_core.studies import angles
-from aetherion_core.studies.fmu import Fmu, digest, is_archive, open_fmu
+from aetherion_core.studies.fmu import Fmu, digest
+from aetherion_core.studies.models import file_of, is_file, open_fmu
 from aetherion_core.studies.monte_carlo.journal import Journal
 from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, Outcome, fly
 from aetherion_core.studies.scenario.schedule import Schedule
@@ -66,7 +67,7 @@ def require_same_flights(journal: Journal, fmu: Fmu, outcomes: Iterable[Outcome]
 
 def _is_same_built_in(journal: Journal, model: str) -> bool:
     """A built-in name means the vehicle, and so outlasts an upgrade. A path means the file that is there."""
-    return not is_archive(model) and model.strip().lower() == journal.scenario.model.strip().lower()
+    return not is_file(model) and model.strip().lower() == journal.scenario.model.strip().lower()
 
 
 def named(journal: Journal, model: str) -> Fmu:
@@ -84,7 +85,7 @@ def named(journal: Journal, model: str) -> Fmu:
 
 def to_go_on(journal: Journal, model: str) -> Fmu:
     """The FMU for more runs of a scenario that names `model`."""
-    own, is_gone = kept(journal), model == journal.scenario.model and not Path(model).exists()
+    own, is_gone = kept(journal), model == journal.scenario.model and not (file_of(model)[0] or Path(model)).exists()
     if own and (is_gone or _is_same_built_in(journal, model)):
         return own
     fmu = named(journal, model)

@@ -12,7 +12,8 @@ from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location, require_writable
 from aetherion_core.studies.flight.flying import Flight, Progress
 from aetherion_core.studies.flight.running import keeping_rows
-from aetherion_core.studies.fmu import Fmu, open_fmu
+from aetherion_core.studies.fmu import Fmu
+from aetherion_core.studies.models import open_fmu
 from aetherion_core.studies.monte_carlo import flown_fmu
 from aetherion_core.studies.monte_carlo import journal as journals
 from aetherion_core.studies.monte_carlo.draws import draw

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies.fmu import is_archive
+from aetherion_core.studies.models import file_of
 
 DISTRIBUTIONS = ("normal", "uniform", "grid")
 INTERPOLATIONS = ("linear", "hold")
@@ -47,7 +47,7 @@ class Dispersion:
 
 @dataclass(frozen=True)
 class Scenario:
-    model: str  # the name of one of ours, or the path of an FMU
+    model: str  # the name of one of ours, or the path of an FMU or of a Python file
     name: str = "scenario"
     duration_s: float | None = None  # None, here and below: the FMU's default experiment
     step_s: float | None = None
@@ -78,5 +78,4 @@ class Scenario:
     @property
     def files(self) -> list[Path]:
         """What it was read from, and its FMU if that is a file."""
-        archive = self.model if is_archive(self.model) else ""
-        return [Path(path) for path in (self.source_file, self.inputs_file, archive) if path]
+        return [Path(path) for path in (self.source_file, self.inputs_file, file_of(self.model)[0]) if path]

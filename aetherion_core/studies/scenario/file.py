@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.files import Location
-from aetherion_core.studies.fmu import given_once, is_archive, match_name
+from aetherion_core.studies.fmu import given_once, match_name
+from aetherion_core.studies.models import is_file
 from aetherion_core.studies.scenario.definition import (
     DISTRIBUTIONS,
     INTERPOLATIONS,
@@ -131,7 +132,7 @@ def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
     inputs_file = path.parent / _typed("inputs", given["inputs"], str) if "inputs" in given else None
     numbers: dict[str, Any] = {key: _number(key, given[key]) for key in _NUMBER_KEYS if key in given}
     return Scenario(
-        model=str((path.parent / model).absolute()) if is_archive(model) else model,
+        model=str((path.parent / model).absolute()) if is_file(model) else model,
         name=path.stem,
         source_file=str(path),
         parameters={name: _number(name, value) for name, value in parameters.items()},

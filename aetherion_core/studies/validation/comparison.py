@@ -13,7 +13,7 @@ from aetherion_core.files import Location
 from aetherion_core.studies import angles
 from aetherion_core.studies.flight.flying import Progress
 from aetherion_core.studies.flight.running import run
-from aetherion_core.studies.fmu import built_in_archives
+from aetherion_core.studies.models import built_in_archives
 from aetherion_core.studies.scenario.file import NASA_CASES, load_scenario
 from aetherion_core.units import FOOT_M
 
