@@ -27,7 +27,7 @@ class Solid(Load, Mass):
 
     density = Input("kg/m3", source="atmosphere.density_kg_m3")
     velocity = VectorInput("m/s", 3, source="wind.relative_m_s")
-    rates = VectorInput("rad/s", 3, source="air_data.rates_rad_s")
+    rates = VectorInput("rad/s", 3, source="airflow.rates_rad_s")
 
     def __init__(self, mass_kg, inertia, force=ZERO, moment=ZERO, drag_area_m2=0.0, damping_m4=ZERO):
         self.constants = (mass_kg, drag_area_m2)

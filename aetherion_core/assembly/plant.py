@@ -135,7 +135,8 @@ class Plant:
             len(events),
             observe,
         )
-        advance = scheduler.scheduler(hooks, *self._integrator())
+        is_inert = not self.diagram.of_kind(DERIVATIVE, "on_event", "before_step", "after_substep")
+        advance = scheduler.scheduler(hooks, *self._integrator(), is_inert)
 
         def entry(name: str, parameters: str, function: Callable[..., int]) -> Any:
             return define(name, parameters, [f"return run({parameters})"], {"run": function, "words_of": words_of})

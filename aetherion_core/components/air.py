@@ -100,42 +100,48 @@ class Wind(Component):
         self.relative_m_s = subtract(self.body_velocity_m_s, transpose_times(self.to_earth, self.ecef_m_s))
 
 
-class AirData(Component):
-    """The flow round the body, with the gusts if the system has turbulence."""
+class Airflow(Component):
+    """The body's motion through the air, with the gusts if the system has turbulence."""
 
     in_wind_m_s = VectorInput("m/s", 3, source="wind.relative_m_s")
     body_rates_rad_s = VectorInput("rad/s", 3, source="body.rates_rad_s")
     earth_rates_rad_s = VectorInput("rad/s", 3, source="body.earth_rates_rad_s")
-    density_kg_m3 = Input("kg/m3", source="atmosphere.density_kg_m3")
-    sound_speed_m_s = Input("m/s", source="atmosphere.sound_speed_m_s")
-    gust_m_s = VectorInput("m/s", 3, 0.0, source="turbulence.gust_m_s", private=True, stored_as="airflow.gust_m_s")
-    gust_rad_s = VectorInput(
-        "rad/s", 3, 0.0, source="turbulence.gust_rad_s", private=True, stored_as="airflow.gust_rad_s"
-    )
+    gust_m_s = VectorInput("m/s", 3, 0.0, source="turbulence.gust_m_s", private=True)
+    gust_rad_s = VectorInput("rad/s", 3, 0.0, source="turbulence.gust_rad_s", private=True)
 
     speed_m_s = Output("m/s", "True airspeed", name="out.vt_m_s")
-    mach = Output("", "Mach number", name="out.mach")
-    dynamic_pressure_Pa = Output("Pa", "Dynamic pressure", name="out.qbar_Pa")
     alpha_deg = Output("deg", "Angle of attack", name="out.alpha_deg", period=360.0)
     beta_deg = Output("deg", "Sideslip", name="out.beta_deg")
     alpha_rad = Output("rad", private=True)
     beta_rad = Output("rad", private=True)
-    equivalent_speed_m_s = Output("m/s", private=True)
-    rates_rad_s = VectorOutput("rad/s", 3, private=True)  # against the air
+    rates_rad_s = VectorOutput("rad/s", 3, private=True)
     directions = VectorOutput("", 4, private=True)  # cos and sin of alpha, then of beta
 
     def evaluate(self) -> None:
         u, v, w = velocity = subtract(self.in_wind_m_s, self.gust_m_s)
         self.rates_rad_s = subtract(subtract(self.body_rates_rad_s, self.earth_rates_rad_s), self.gust_rad_s)
         self.speed_m_s = speed = norm(velocity)
-        self.mach = speed / self.sound_speed_m_s
-        self.dynamic_pressure_Pa = self.density_kg_m3 * (0.5 * speed * speed)
-        self.equivalent_speed_m_s = atmosphere.equivalent_airspeed(speed, self.density_kg_m3)
         self.alpha_rad, self.beta_rad = angle(w, u), math.asin(v / speed) if speed > 1e-100 else 0.0
         self.alpha_deg, self.beta_deg = math.degrees(self.alpha_rad), math.degrees(self.beta_rad)
         in_plane = math.sqrt(u * u + w * w)
         self.directions[0:2] = (u / in_plane, w / in_plane) if in_plane > 0.0 else (1.0, 0.0)
         self.directions[2:4] = (in_plane / speed, v / speed) if speed > 0.0 else (1.0, 0.0)
+
+
+class AirData(Component):
+    """What the airspeed amounts to in this air."""
+
+    speed_m_s = Input("m/s", source="airflow.speed_m_s")
+    density_kg_m3 = Input("kg/m3", source="atmosphere.density_kg_m3")
+    sound_speed_m_s = Input("m/s", source="atmosphere.sound_speed_m_s")
+    mach = Output("", "Mach number", name="out.mach")
+    dynamic_pressure_Pa = Output("Pa", "Dynamic pressure", name="out.qbar_Pa")
+    equivalent_speed_m_s = Output("m/s", private=True)
+
+    def evaluate(self) -> None:
+        self.mach = self.speed_m_s / self.sound_speed_m_s
+        self.dynamic_pressure_Pa = self.density_kg_m3 * (0.5 * self.speed_m_s * self.speed_m_s)
+        self.equivalent_speed_m_s = atmosphere.equivalent_airspeed(self.speed_m_s, self.density_kg_m3)
 
 
 class WindReport(Component):
@@ -144,8 +150,8 @@ class WindReport(Component):
     axes = VectorInput("", (3, 3), source="navigation.axes")
     to_ned = VectorInput("", (3, 3), source="navigation.to_ned")
     steady_m_s = VectorInput("m/s", 3, source="wind.ecef_m_s")
-    held_gust_m_s = VectorInput("m/s", 3, source="air_data.gust_m_s")
-    held_gust_rad_s = VectorInput("rad/s", 3, source="air_data.gust_rad_s")
+    held_gust_m_s = VectorInput("m/s", 3, source="airflow.gust_m_s")
+    held_gust_rad_s = VectorInput("rad/s", 3, source="airflow.gust_rad_s")
 
     wind_m_s = VectorOutput("m/s", 3, each("Steady wind plus gust, {}", NED), name=each("out.wind_{}_m_s", NED))
     gust_m_s = VectorOutput("m/s", 3, each("Gust along body {}", "xyz"), name=each("out.gust_{}_m_s", "uvw"))

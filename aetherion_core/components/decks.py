@@ -20,10 +20,10 @@ from aetherion_core.units import FOOT_M
 Offers: TypeAlias = Mapping[Signal, str]  # for each signal that a deck may take, the field that has it
 
 _FLOW: Offers = {
-    signals.AIRSPEED: "air_data.speed_m_s",
-    signals.ALPHA: "air_data.alpha_rad",
-    signals.BETA: "air_data.beta_rad",
-    **{signal: f"air_data.rates_rad_s[{axis}]" for axis, signal in enumerate(signals.BODY_RATES)},
+    signals.AIRSPEED: "airflow.speed_m_s",
+    signals.ALPHA: "airflow.alpha_rad",
+    signals.BETA: "airflow.beta_rad",
+    **{signal: f"airflow.rates_rad_s[{axis}]" for axis, signal in enumerate(signals.BODY_RATES)},
     signals.MACH: "air_data.mach",
     signals.ALTITUDE: "body.altitude_m",
     signals.DYNAMIC_PRESSURE: "air_data.dynamic_pressure_Pa",
@@ -66,7 +66,7 @@ class AeroDeck(_InFlow, Load):
     """
 
     part_name = "aero"
-    directions = VectorInput("", 4, source="air_data.directions")
+    directions = VectorInput("", 4, source="airflow.directions")
     force_N = VectorOutput("N", 3, each("Aerodynamic force along body {}", "xyz"), name=each("out.aero_F{}_N", "xyz"))
     moment_Nm = VectorOutput(
         "N.m",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from aetherion_core.components.air import AirData, Atmosphere, Wind, WindReport
+from aetherion_core.components.air import AirData, Airflow, Atmosphere, Wind, WindReport
 from aetherion_core.components.controls import Controls
 from aetherion_core.components.decks import AeroDeck, EngineDeck, FixedInertiaDeck
 from aetherion_core.components.navigation import Navigation, TextbookStates
@@ -20,7 +20,7 @@ _CONTROLS = dict(zip(signals.CONTROLS, ("elevator_deg", "aileron_deg", "rudder_d
 
 def body_in_air() -> list[Component]:
     """A rigid body in the atmosphere over the rotating Earth. Add a start, a Mass and any Loads."""
-    return [Solver(), RigidBody(), Totals(), NewtonEuler(), Navigation(), TextbookStates(), Atmosphere(), Wind(), AirData()]
+    return [Solver(), RigidBody(), Totals(), NewtonEuler(), Navigation(), TextbookStates(), Atmosphere(), Wind(), Airflow(), AirData()]
 
 
 def airframe(aero: Deck, engine: Deck, inertia: Deck, bind: Mapping[str, str | float]) -> list[Component]:

@@ -52,7 +52,8 @@ def advance(
         iterations = radau.solve(rates, model, now_s, step_s, model.tolerance.newton)
         work.has_jacobian = 1.0 if 0 < iterations <= 2 or (iterations == 0 and jacobian_is_new) else 0.0
         error_squared = radau.error_squared(model, step_s) / model.tolerance.error**2
-        growth = 1.0 / math.sqrt(math.sqrt(math.sqrt(error_squared + 1e-30)))
+        is_easy = error_squared < _MOST_GROWTH**-8
+        growth = _MOST_GROWTH if is_easy else 1.0 / math.sqrt(math.sqrt(math.sqrt(error_squared)))
 
         if iterations == 0 or not error_squared <= 1.0:
             if step_s > SHORTEST_S:

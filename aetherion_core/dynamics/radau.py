@@ -252,9 +252,10 @@ def _correct(model: Record, step_s: float) -> None:
         for i in range(coupled):
             _add_to_column(change, i, scale(lone[i], _quadrature(change, j, step_s)))
 
+    residual = times(_LEFT, _column(change, 0))
     for i in range(coupled):
-        parts[0, i] = parts[1, i] = parts[2, i] = 0.0
-    for j in range(coupled):
+        parts[0, i], parts[1, i], parts[2, i] = _in_eigenbasis(_column(work.inverses[0], i), residual)
+    for j in range(1, coupled):
         residual = times(_LEFT, _column(change, j))
         for i in range(coupled):
             _add_to_column(parts, i, _in_eigenbasis(_column(work.inverses[j], i), residual))

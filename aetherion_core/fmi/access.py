@@ -79,7 +79,8 @@ def put(model: Record, call: int, references: Buffer, count: int, values: Buffer
         port = ports[reference]
         if port.role >= OUTPUT:
             return fail(model, faults.READ_ONLY, reference)
-        fault = check_value(port, model, reference, _snapped(port, value))
+        if port.whole or not port.minimum < value < port.maximum:
+            fault = check_value(port, model, reference, _snapped(port, value))
         if fault:
             return fault
         if port.role == FIXED and is_stepping and value != words[port.slot]:

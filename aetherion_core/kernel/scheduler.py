@@ -62,7 +62,8 @@ def _pass_time(model: Record, duration_s: float) -> None:
         words[sampler.since] = since_s if since_s < period_s - _slack_s(period_s) else 0.0
 
 
-def scheduler(hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing) -> Callable[..., int]:
+def scheduler(hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing, is_inert: bool) -> Callable[..., int]:
+    """`is_inert`: nothing in the plant changes with time, so only samples can split a step."""
     before_step, longest_substep, after_substep, times_to_events, on_event, event_count, observe = hooks
 
     @inlined
@@ -107,7 +108,7 @@ def scheduler(hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing) -> Ca
         too_many, count = _count_substeps(model, interval_s, longest_s[0])
         if fault or too_many:
             return fault or too_many, 0.0, False
-        substep_s = interval_s / count
+        substep_s = interval_s / count if count > 1 else interval_s
         for done in range(count):
             left_s, from_s = until_s - done * substep_s, model.clock.elapsed_s + done * substep_s
             is_cut_short = left_s < (1.0 - 1e-6) * substep_s
@@ -130,6 +131,9 @@ def scheduler(hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing) -> Ca
         cannot change the flight. A preview flies the part that is left over.
         """
         clock, words = model.clock, words_of(model)
+        if is_inert and not len(tables.samplers()):
+            _pass_time(model, step_s)
+            return OK
         total_s = left_s = clock.ahead_s + step_s
         origin_s, origin_carry_s, may_sample, stalls = clock.elapsed_s, clock.carry_s, clock.ahead_s == 0.0, 0
         set_now(model, origin_s)
