@@ -92,6 +92,11 @@ def view(words: Buffer, first: int, count: int) -> Any:
 
 
 @_built_in
+def copy_words(target: Buffer, to: int, source: Buffer, first: int, count: int) -> None:
+    target[to : to + count] = source[first : first + count]
+
+
+@_built_in
 def small_array(numbers: Any) -> Any:
     """A vector or matrix with NumPy's arithmetic. In machine code it is a value of fixed size."""
     return np.array(numbers, float)

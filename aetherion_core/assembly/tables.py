@@ -12,6 +12,7 @@ from aetherion_core.assembly.trimming import seeds
 from aetherion_core.compiled import mark_of
 from aetherion_core.fmi import access, calls
 from aetherion_core.kernel import tables
+from aetherion_core.kernel.record import STALE
 from aetherion_core.modelling.fields import INPUT, PARAMETER
 from aetherion_core.assembly.netlist import Word
 
@@ -37,7 +38,7 @@ def _restarts(layout: Layout) -> list[tuple[int, int]]:
 def _port_row(located: Located) -> tuple[Any, ...]:
     port, slot, role, freshness = located
     limits = (port.minimum, port.maximum, port.period, port.nominal)
-    return (slot, calls.TYPES.index(port.type), role, port.whole, *limits, freshness)
+    return (slot, calls.TYPES.index(port.type), role, port.whole, *limits, STALE if port.is_settable else freshness, freshness)
 
 
 def kernel_tables(dispatch: Dispatch, defaults: np.ndarray, ports: list[Located]) -> dict[str, np.ndarray]:

@@ -55,7 +55,17 @@ def _view(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     return _array(context, builder, call.return_type, builder.gep(words, [first]), count)
 
 
+def _copy(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    """By the C library's memmove, which uses the widest registers that the processor has."""
+    target, to, source, first, count = arguments
+    if isinstance(call.args[2], types.Array):
+        source = context.make_array(call.args[2])(context, builder, source).data
+    cgutils.raw_memmove(builder, builder.gep(target, [to]), builder.gep(source, [first]), count, 8)
+    return context.get_dummy_value()
+
+
 def define_built_ins() -> None:
+    define(compiled.copy_words, lambda *_: types.none, _copy)
     define(compiled.words_of, lambda _: DOUBLES, _cast_pointer)
     define(compiled.bits_of, lambda _: types.CPointer(types.uint64), _cast_pointer)
     define(compiled.stack, lambda count: DOUBLES if isinstance(count, types.Literal) else None, _allocate)

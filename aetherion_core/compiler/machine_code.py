@@ -84,7 +84,8 @@ def translate(entries: Entries, named_types: Mapping[str, Any]) -> bytes:
     for function, arguments in entries.items():
         signature = numba.int64(*(_argument_type(name, named_types) for name in arguments.split(", ")))
         entry = numba.cfunc(signature, **_OPTIONS)(function)
-        part = llvm.parse_assembly(_MATHS_CALL.sub(r"\1 nounwind willreturn memory(none)", entry.inspect_llvm()))
+        text = _MATHS_CALL.sub(r"\1 nounwind willreturn memory(none)", entry.inspect_llvm())
+        part = llvm.parse_assembly(text.replace("{ noinline }", "{ alwaysinline }"))  # the C wrapper's call
         part.get_function(entry.native_name).name = function.__name__
         module.link_in(part)
     for symbol in sorted(data.keys() & {variable.name for variable in module.global_variables}):

@@ -13,8 +13,8 @@ from aetherion_core.kernel.record import INSTANTIATED, STALE, STEPPING
 from aetherion_core.kernel.tables import row
 
 FIXED, TUNABLE, INPUT, OUTPUT, STATE = range(5)  # a port's role
-# Reading a port needs its freshness. Setting one in flight leaves no more than that.
-PORT = row("slot", "type", "role", "whole", reals=("minimum", "maximum", "period", "nominal", "freshness"))
+# Reading a port `needs` a freshness, and setting one in flight `leaves` no more than another.
+PORT = row("slot", "type", "role", "whole", reals=("minimum", "maximum", "period", "nominal", "needs", "leaves"))
 port_table = linked_table("aetherion_ports", PORT)
 
 _GET_REAL, _SET_REAL = calls.NUMBERS["fmi2GetReal"], calls.NUMBERS["fmi2SetReal"]  # the other types follow
@@ -29,16 +29,16 @@ def check_reference(ports: np.ndarray, model: Record, call: int, kind: int, refe
 
 @inlined
 def get(model: Record, call: int, references: Buffer, count: int, values: Buffer) -> int:
-    ports, words, wanted, costliest = port_table(), words_of(model), STALE, 0
+    ports, words, wanted = port_table(), words_of(model), STALE
     for i in range(count):
         fault = check_reference(ports, model, call, call - _GET_REAL, references[i])
         if fault:
             return fault
-        if ports[references[i]].freshness > wanted and ports[references[i]].role >= OUTPUT:
-            wanted, costliest = ports[references[i]].freshness, references[i]
+        wanted = ports[references[i]].needs if ports[references[i]].needs > wanted else wanted
     if model.freshness < wanted:
-        if model.clock.mode == INSTANTIATED:
-            return fail(model, faults.NOT_YET_COMPUTED, costliest)
+        for i in range(count if model.clock.mode == INSTANTIATED else 0):
+            if ports[references[i]].needs:
+                return fail(model, faults.NOT_YET_COMPUTED, references[i])
         fault = refresh(model, wanted)
         if fault:
             return fault
@@ -90,5 +90,5 @@ def put(model: Record, call: int, references: Buffer, count: int, values: Buffer
         value = _snapped(port, values[i])
         if words[port.slot] != value:
             words[port.slot] = value
-            model.freshness = min(model.freshness, port.freshness) if is_stepping else STALE
+            model.freshness = min(model.freshness, port.leaves) if is_stepping else STALE
     return OK

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from aetherion_core.compiled import Buffer, Record, compiled, words_of
+from aetherion_core.compiled import Buffer, Record, compiled, copy_words, words_of
 from aetherion_core.fmi import calls
 from aetherion_core.fmi.access import INPUT, OUTPUT, STATE, check_reference, port_table
 from aetherion_core.kernel import faults, lifecycle, tables
@@ -48,7 +48,7 @@ def _check(
 def _perturb(model: Record, copy: Record, known: Record, sign: float) -> tuple[int, float]:
     """Evaluate the copy with one known nudged. Returns a fault, and how far it moved."""
     words = words_of(copy)
-    lifecycle.copy_words(words, 0, words_of(model), 0, len(tables.defaults()))
+    copy_words(words, 0, words_of(model), 0, len(tables.defaults()))
     fault = lifecycle.start(copy) if known.role >= INPUT and copy.clock.mode == INITIALISING else OK
     if copy.clock.ahead_s:
         fault = tables.advance(words, 0.0, True)

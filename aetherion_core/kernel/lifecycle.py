@@ -1,6 +1,6 @@
 """Resetting, starting, reading and copying an instance."""
 
-from aetherion_core.compiled import Buffer, Record, compiled, inlined, words_of
+from aetherion_core.compiled import Buffer, Record, compiled, copy_words, inlined, words_of
 from aetherion_core.kernel import tables
 from aetherion_core.kernel.faults import OK
 from aetherion_core.kernel.record import (
@@ -15,12 +15,6 @@ from aetherion_core.kernel.record import (
 )
 
 MOST_SEEDS = 62  # each has a bit of one integer
-
-
-@inlined
-def copy_words(target: Buffer, to: int, source: Buffer, first: int, count: int) -> None:
-    for i in range(count):
-        target[to + i] = source[first + i]
 
 
 @compiled

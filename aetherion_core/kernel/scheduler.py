@@ -123,17 +123,14 @@ def scheduler(hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing, is_in
                 return fault, done * substep_s + flown_s, has_crossed
         return OK, until_s, False
 
-    @inlined
-    def advance(model: Record, step_s: float, is_preview: bool) -> int:
+    @compiled
+    def split(model: Record, step_s: float, is_preview: bool) -> int:
         """Events at the step's end belong to it. Samples there wait for the next step, and its inputs.
 
         If every input goes through a sample, the states move only from tick to tick, so the master's step
         cannot change the flight. A preview flies the part that is left over.
         """
         clock, words = model.clock, words_of(model)
-        if is_inert and not len(tables.samplers()):
-            _pass_time(model, step_s)
-            return OK
         total_s = left_s = clock.ahead_s + step_s
         origin_s, origin_carry_s, may_sample, stalls = clock.elapsed_s, clock.carry_s, clock.ahead_s == 0.0, 0
         set_now(model, origin_s)
@@ -173,5 +170,12 @@ def scheduler(hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing, is_in
             else:
                 left_s = total_s - (clock.elapsed_s - origin_s) - (clock.carry_s - origin_carry_s)
         return fault
+
+    @inlined
+    def advance(model: Record, step_s: float, is_preview: bool) -> int:
+        if is_inert and not len(tables.samplers()):
+            _pass_time(model, step_s)
+            return OK
+        return split(model, step_s, is_preview)
 
     return advance
