@@ -118,3 +118,13 @@ def test_another_build_restores_by_name_and_rebuilds_the_workspace(load):
     assert resumed["roll0_deg"] == 0.0
     assert np.array_equal(resumed.read(), plant.read())
     assert resumed.step(0.02, 50)["out.alt_m"] == pytest.approx(plant.step(0.02, 50)["out.alt_m"], abs=0.01)
+
+
+def test_freeing_a_handle_in_place_of_its_address_is_survived(load):
+    """As Reference-FMUs' fmusim 0.0.39 does."""
+    plant = load("F16Plant").start().step()
+    state, before = plant.fmu.getFMUstate(), plant.read()
+    plant.fmu.fmi2FreeFMUstate(plant.fmu.component, ctypes.cast(state, ctypes.POINTER(ctypes.c_void_p)))
+    plant.step().fmu.setFMUstate(state)
+    assert np.array_equal(plant.read(), before)
+    plant.fmu.freeFMUstate(state)

@@ -26,6 +26,24 @@ def test_the_stop_time_allows_rounding_and_no_more(load):
         plant.step(0.1)
 
 
+@pytest.mark.parametrize("short_s", [1e-7, 1e-12])
+def test_a_step_from_just_short_of_the_stop_time_cannot_run_on(load, short_s):
+    plant = load("F16Plant").start(stop_s=1.0).step(1.0 - short_s)
+    with plant.refused("passes the stop time of 1 s"):
+        plant.step(500.0)
+
+
+@pytest.mark.parametrize("rounded", [lambda t: float(np.float32(t)), lambda t: round(t, 6)], ids=["float32", "µs"])
+def test_a_coarse_clock_is_absorbed_and_does_not_drift(load, rounded):
+    coarse, exact = load("TwoStageRocket").start(stop_s=120.0), load("TwoStageRocket").start().step(120.0)
+    for frame in range(7200):
+        coarse.fmu.doStep(rounded(frame / 60), rounded(1 / 60))
+    assert coarse["out.mass_kg"] == pytest.approx(exact["out.mass_kg"], abs=0.01)
+    assert coarse["out.alt_m"] == pytest.approx(exact["out.alt_m"], abs=0.1)
+    with exact.refused("120.01", "the FMU is at t = 120"):
+        exact.fmu.doStep(120.01, 1 / 60)
+
+
 @pytest.mark.parametrize("start_s", [100.0, 1e6, -50.0])
 @pytest.mark.parametrize("model", ["F16Plant", "F16ClosedLoop"])
 def test_a_later_start_gives_the_same_flight(load, model, start_s):

@@ -205,8 +205,9 @@ class Netlist:
             if name in found:
                 cause = f"{self.path(found[name])} and {self.path(word)} are both the port {name!r}. Rename one."
                 raise ModelError(self.place(word), cause)
-            if not (name.isprintable() and name.strip()):
-                raise ModelError(self.place(word), f"{name!r} cannot name a port.")
+            is_taken = name == "time" and self.parts[word.part].is_users  # by every table of results
+            if is_taken or not (name.isprintable() and name.strip()):
+                raise ModelError(self.place(word), f"{name!r} cannot name a port. Choose another name.")
             if name:
                 found[name] = word
         if unknown := set(self.system.port_order) - set(self.names.values()):

@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import marshal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -103,6 +104,8 @@ def _pickled(job: Any) -> bytes:
                 return linked, mark_of(value)[1:]
             if isinstance(value, type) and hasattr(value, "_argtypes_"):
                 return ctypes.CFUNCTYPE, (value._restype_, *value._argtypes_)  # type: ignore[attr-defined]
+            if isinstance(value, CodeType):  # cloudpickle would drop its file's name, which complaints need
+                return marshal.loads, (marshal.dumps(value),)
             return super().reducer_override(value)
 
     content = io.BytesIO()

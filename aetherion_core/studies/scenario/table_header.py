@@ -21,6 +21,7 @@ _MOST_TITLE_LINES = 50
 _TIME_NAME = re.compile(r"(?:t|time)(?:[ _/,]+(\w+))?", re.IGNORECASE)
 _NOTES_NAME = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
 _INDEX_NAME = re.compile(r"|#|index|Unnamed: \d+", re.IGNORECASE)
+_ELEMENT = re.compile(r"\S+\[\d+(,\d+)?\]")  # of a vector: the brackets hold no unit
 _WITH_UNIT = re.compile(r"((?!der\().*?)[ _]*[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -39,7 +40,7 @@ class Header:
 
 def name_and_unit(heading: str) -> tuple[str, str]:
     """Of `ctrl.el_deg [rad]`, or `ctrl.el_deg (rad)`. The unit is empty if there is none."""
-    match = _WITH_UNIT.fullmatch(heading.strip())
+    match = None if _ELEMENT.fullmatch(heading.strip()) else _WITH_UNIT.fullmatch(heading.strip())
     return (match[1], match[2].strip()) if match else (heading.strip(), "")
 
 
