@@ -14,7 +14,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_spelling = {candidate.lower(): candidate for candidate in names}
     for candidate in names:  # so that "alt_m" finds "out.alt_m"
         by_spelling.setdefault(candidate.lower().rpartition(".")[2], candidate)
-    nearest = get_close_matches(name.lower()[:200], by_spelling, n=1, cutoff=0.5)
+    begun = [spelling for spelling in by_spelling if spelling.startswith(f"{name.lower()}_")]  # less its unit
+    nearest = begun or get_close_matches(name.lower()[:200], by_spelling, n=1, cutoff=0.5)
     if nearest:
         return f" Did you mean {by_spelling[nearest[0]]!r}?"
     return f" Choose from: {', '.join(names)}." if 0 < len(names) <= 20 else ""

@@ -6,11 +6,12 @@ import tempfile
 from pathlib import Path
 
 from aetherion_core import builds
-from benchmarks import decks, error_and_cost, from_c, from_fmpy, studies
+from benchmarks import decks, error_and_cost, from_c, from_fmpy, laws, studies
 
 SECTIONS = {
     "c": from_c.rows,
     "fmpy": from_fmpy.rows,
+    "laws": laws.rows,
     "studies": studies.rows,
     "decks": decks.rows,
     "build": decks.build_rows,

@@ -1,4 +1,4 @@
-"""Altitude and speed hold by LQR, through an actuator. The gains are designed each time that this is built."""
+"""Altitude and speed hold by LQR, through an actuator. The gains are designed at each build."""
 
 import math
 
@@ -10,7 +10,13 @@ from aetherion_core.components import Actuator
 from aetherion_core.modelling import Component, Input, Output, State, System, VectorInput, VectorState, clamp
 from fmus import F16Plant
 
-MEASURED = {"vt_m_s": 3.0, "alpha_rad": 0.05, "q_rad_s": 0.1, "theta_rad": 0.05, "alt_m": 15.0}  # tolerable errors
+MEASURED = {
+    "vt_m_s": 3.0,
+    "alpha_rad": 0.05,
+    "q_rad_s": 0.1,
+    "theta_rad": 0.05,
+    "alt_m": 15.0,
+}  # tolerable errors
 DRIVEN = {"ctrl.el_deg": 1.5, "ctrl.pwr_pct": 20.0}  # and tolerable commands: Bryson's rule
 
 
@@ -42,7 +48,9 @@ class Regulator(Component):
         most_m = 10.0 * self.period_s
         self.target_m += clamp(self.climb_m - self.target_m, -most_m, most_m)
         speed, alpha_deg, pitch_rate, pitch, altitude = self.flight - self.initial
-        error = np.array([speed - self.faster_m_s, math.radians(alpha_deg), pitch_rate, pitch, altitude - self.target_m])
+        error = np.array(
+            [speed - self.faster_m_s, math.radians(alpha_deg), pitch_rate, pitch, altitude - self.target_m]
+        )
         self.elevator_deg, self.throttle_pct = np.clip(self.trim - GAINS @ error, (-25.0, 0.0), (25.0, 100.0))
 
 

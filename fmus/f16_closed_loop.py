@@ -15,7 +15,9 @@ class F16ClosedLoop(CachedSlave):
     deck_files = (*F16Plant.deck_files, *F16Autopilot.deck_files)
 
     @staticmethod
-    def compose(aero: "Deck", engine: "Deck", inertia: "Deck", control: "Deck", navigator: "Deck") -> "System":
+    def compose(
+        aero: "Deck", engine: "Deck", inertia: "Deck", control: "Deck", navigator: "Deck"
+    ) -> "System":
         from aetherion_core import components as parts
         from aetherion_core.modelling import System
 

@@ -20,7 +20,8 @@ CONTROLS = ("ctrl.el_deg", "ctrl.ail_deg", "ctrl.rdr_deg", "ctrl.pwr_pct")
 OUTPUTS = (
     *flight_ports.OUTPUTS, "out.alpha_deg", "out.beta_deg", "out.thrust_N", "out.mass_kg",
     "out.wind_north_m_s", "out.wind_east_m_s", "out.wind_down_m_s",
-    "out.gust_u_m_s", "out.gust_v_m_s", "out.gust_w_m_s", "out.gust_p_rad_s", "out.gust_q_rad_s", "out.gust_r_rad_s",
+    "out.gust_u_m_s", "out.gust_v_m_s", "out.gust_w_m_s",
+    "out.gust_p_rad_s", "out.gust_q_rad_s", "out.gust_r_rad_s",
     "trim.alpha_deg", "trim.el_deg", "trim.pwr_pct",
 )  # fmt: skip
 
@@ -39,7 +40,8 @@ class F16Plant(CachedSlave):
             "F16Plant",
             *parts.body_in_air(),
             *parts.airframe(aero, engine, inertia, {"CG_PCT_MAC": 25.0} if bind is None else bind),
-            description="NASA's F-16 over the rotating Earth, in wind and Dryden turbulence. It starts in trim.",
+            description="NASA's F-16 over the rotating Earth, in wind and Dryden turbulence. "
+            "It starts in trim.",
             ports=(*PARAMETERS, *CONTROLS, *OUTPUTS, *parts.TEXTBOOK_PORTS),
             step_s=0.02,
         )

@@ -16,7 +16,12 @@ class Given(Start):
     def __init__(self, altitude_m, rates, velocity_ned, euler, latitude_rad):
         super().__init__(latitude_deg=np.degrees(latitude_rad))
         (position, axes), to_ned = earth.place(latitude_rad, 0.0, altitude_m), rotations.from_euler(*euler)
-        self.states = (position, rotations.attitude_at(axes, to_ned), transpose_times(to_ned, velocity_ned), tuple(rates))
+        self.states = (
+            position,
+            rotations.attitude_at(axes, to_ned),
+            transpose_times(to_ned, velocity_ned),
+            tuple(rates),
+        )
 
     def evaluate(self):
         self.position_m, self.attitude, self.velocity_m_s, self.rates_rad_s = self.states
@@ -31,24 +36,39 @@ class Solid(Load, Mass):
 
     def __init__(self, mass_kg, inertia, force=ZERO, moment=ZERO, drag_area_m2=0.0, damping_m4=ZERO):
         self.constants = (mass_kg, drag_area_m2)
-        self.inertia, self.force, self.moment, self.damping = map(np.array, (inertia, force, moment, damping_m4))
+        self.inertia, self.force, self.moment, self.damping = map(
+            np.array, (inertia, force, moment, damping_m4)
+        )
 
     def evaluate(self):
         velocity = self.velocity
         speed = np.linalg.norm(velocity)
         half_flux = 0.5 * self.density * speed
         self.force_N = self.force - half_flux * self.constants[1] * velocity
-        self.moment_Nm = self.moment + half_flux * speed / (2 * max(speed, 0.1524)) * self.damping * self.rates
+        self.moment_Nm = (
+            self.moment + half_flux * speed / (2 * max(speed, 0.1524)) * self.damping * self.rates
+        )
         self.mass_kg, self.inertia_kg_m2, self.cg_m = self.constants[0], self.inertia, ZERO
 
 
 class Body:
     def __init__(
-        self, solid, altitude_m, rates, velocity_ned=ZERO, euler=ZERO, wind_ned=ZERO, latitude_rad=0.0, more=(), settings=None
+        self,
+        solid,
+        altitude_m,
+        rates,
+        velocity_ned=ZERO,
+        euler=ZERO,
+        wind_ned=ZERO,
+        latitude_rad=0.0,
+        more=(),
+        settings=None,
     ):
         start = Given(altitude_m, rates, velocity_ned, euler, latitude_rad)
         assembly = Assembly(System("Body", *components.body_in_air(), start, solid, *more))
-        wind = {f"wind.{way}_mps": speed for way, speed in zip(("north", "east", "down"), wind_ned, strict=True)}
+        wind = {
+            f"wind.{way}_mps": speed for way, speed in zip(("north", "east", "down"), wind_ned, strict=True)
+        }
         self.record, self.slopes = assembly.trimmed({**wind, **(settings or {})}), assembly.plant.rates()
         assert assembly.plant.settle()(self.record) == 0
 

@@ -28,10 +28,17 @@ def test_a_run_survives_truncated_libraries_and_ports(tmp_path, monkeypatch):
     shutil.copytree(cache_folder("objects"), tmp_path / "objects", ignore=shutil.ignore_patterns(".*"))
     monkeypatch.setenv("AETHERION_CACHE", str(tmp_path))
     aetherion("run", "nasa-11", "--set", "duration_s=1")
-    damaged = [path for kind in ("models", "libraries", "archives", "unpacked") for path in (tmp_path / kind).glob("*/*")]
+    damaged = [
+        path
+        for kind in ("models", "libraries", "archives", "unpacked")
+        for path in (tmp_path / kind).glob("*/*")
+    ]
     for path in damaged:
         os.truncate(path, path.stat().st_size // 2)
-    assert len(damaged) >= 5 and aetherion("run", "nasa-11", "--set", "duration_s=1").splitlines()[-8:] == expected
+    assert (
+        len(damaged) >= 5
+        and aetherion("run", "nasa-11", "--set", "duration_s=1").splitlines()[-8:] == expected
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="kill is POSIX's")

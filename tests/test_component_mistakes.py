@@ -58,20 +58,24 @@ WIRING = {
     + "p = F16Plant.system()\np['ctrl.ail_deg'] = p['out.roll_rad']  # here\ns = System('S', p, Gain(u=0))",
     "gain.u is not wired. Give it a wire, as in Gain": GAIN.replace('Input("deg")', 'Input("deg")  # here')
     + "s = System('S', Gain())",
-    "algebraic loop: .*a.y.*Break it": GAIN + "a, b = Gain(), Gain()\na.u = b.y  # here\nb.u = a.y\ns = System('S', a=a, b=b)",
-    "algebraic loop: .*specificForce.*ctrl|algebraic loop: .*gain.y": GAIN.replace('Input("deg")', 'Input("m/s2")')
+    "a.u closes an algebraic loop: a -> b -> a.*Break it": GAIN
+    + "a, b = Gain(), Gain()\na.u = b.y  # here\nb.u = a.y\ns = System('S', a=a, b=b)",
+    "gain.u closes an algebraic loop: .*gain -> aero": GAIN.replace('Input("deg")', 'Input("m/s2")')
     + "p = F16Plant.system()\ng = Gain(u=p['out.specificForce_z_m_s2'])  # here\np['ctrl.el_deg'] = g.y\ns = System('S', p, g)",
-    "no port 'out.r'. Did you mean": "p = F16Plant.system()\nr = p['out.r']  # here",
+    "no port 'out.r'. Did you mean 'out.r_rad_s'": "p = F16Plant.system()\nr = p['out.r']  # here",
     "no field 'gian'. Did you mean 'gain'": LAW + "law = Law()\nlaw.gian = 3  # here",
     "cannot go through arithmetic": LAW + "p = F16Plant.system()\nlaw = Law(u=-p['out.r_rad_s'])  # here",
-    "not in S. Add it": LAW + "p = F16Plant.system()\np['ctrl.rdr_deg'] = Law().y  # here\ns = System('S', p, Law())",
+    "not in S. Add it": LAW
+    + "p = F16Plant.system()\np['ctrl.rdr_deg'] = Law().y  # here\ns = System('S', p, Law())",
     "y is not an input": GAIN + "a, b = Gain(), Gain()\na.y = b.u  # here",
     r"Write Law\(\)": LAW + "s = System('S', Law)  # here",
     "'law' is there twice": LAW + "s = System('S', Law(), Law())  # here",
     "period_s cannot be 0": LAW + "s = System('S', Law(period_s=0))  # here",
     "The unit comes first": "class A(Component):\n    k = Parameter(0.5, 's')  # here",
     "no option 'min'": "class A(Component):\n    k = Parameter('s', 0.5, min=0)  # here",
-    "needs 'out.r_rads'.*Did you mean 'out.r_rad_s'": LAW.replace("0.0)", "0.0, source='out.r_rads')  # here", 1)
+    "needs 'out.r_rads'.*Did you mean 'out.r_rad_s'": LAW.replace(
+        "0.0)", "0.0, source='out.r_rads')  # here", 1
+    )
     + "s = System('S', F16Plant.system(), Law())",
     "rising": "T = Table([1, 0], [2, 3])  # here",
     "NameError: name 'K' is not defined": "J = K  # here",
@@ -91,8 +95,12 @@ METHODS = {
     "sample returns nothing": in_sample("return 1.0  # here"),
     "only a local name, a field or an element": in_sample("TOTAL[0] = 1.0  # here") + "\nTOTAL = [0.0]",
     "cannot call itself": "def f(n):  # here\n    return f(n - 1)\n" + in_sample("self.y = f(3)"),
-    "needs a fixed period": LAW.replace("    period_s = 0.02\n", "").replace("sample(self):", "sample(self):  # here"),
-    "nothing sets the output y.*Did you mean 'evaluate'": GAIN.replace("evaluate", "evalute").replace('Output("deg")', 'Output("deg")  # here'),
+    "needs a fixed period": LAW.replace("    period_s = 0.02\n", "").replace(
+        "sample(self):", "sample(self):  # here"
+    ),
+    "nothing sets the output y.*Did you mean 'evaluate'": GAIN.replace("evaluate", "evalute").replace(
+        'Output("deg")', 'Output("deg")  # here'
+    ),
     "must set y on every path": GAIN.replace("self.y = 2 * self.u", "if self.u: self.y = 1.0  # here"),
     "y is read before it is set": GAIN.replace("self.y = 2 * self.u", "self.y += self.u  # here"),
     "evaluate cannot set the State x": GAIN + "        self.x = 1.0  # here\n    x = State('')",
@@ -102,14 +110,16 @@ METHODS = {
 }
 # These only the compiler can find.
 TYPES = {
-    "shapes do not fit": "K = np.ones((2, 3))\n" + in_sample("self.y = (K @ self.x)[0]  # here"),
+    "shapes do not fit: a 2 x 3 matrix and a vector of 2": "K = np.ones((2, 3))\n"
+    + in_sample("self.y = (K @ self.x)[0]  # here"),
     "a number is needed here, and this is a vector of 2": in_sample("self.y = 2 * self.x  # here"),
     "index must be a whole number": in_sample("self.y = self.x[self.u]  # here"),
     "2 values are needed here, and there are 3": in_sample("self.x = (1.0, 2.0, 3.0)  # here"),
-    "Work on one number at a time": in_sample("self.x = np.sin(self.x)  # here"),
+    "sin cannot be applied to a vector of 2": in_sample("self.x = np.sin(self.x)  # here"),
     "has no .size": in_sample("v = self.x\nself.y = v.size  # here"),
     "on one path": in_sample("v = 1.0\nif self.u:\n    v = self.x\nself.y = v  # here"),
-    "cannot compile `return a \\+ b`": "def f(a, b):\n    return a + b  # here\n" + in_sample("self.y = f(1.0, None)"),
+    "cannot compile `return a \\+ b`": "def f(a, b):\n    return a + b  # here\n"
+    + in_sample("self.y = f(1.0, None)"),
 }
 
 
@@ -118,7 +128,9 @@ def test_a_mistake_is_placed_and_explained(tmp_path, phrase):
     assert re.search(phrase, refusal(tmp_path, {**WIRING, **METHODS}[phrase]))
 
 
-@pytest.mark.parametrize("phrase", [pytest.param(p, marks=[pytest.mark.release] * bool(n)) for n, p in enumerate(TYPES)])
+@pytest.mark.parametrize(
+    "phrase", [pytest.param(p, marks=[pytest.mark.release] * bool(n)) for n, p in enumerate(TYPES)]
+)
 def test_the_compilers_complaint_is_put_in_the_users_terms(tmp_path, phrase):
     message = refusal(tmp_path, TYPES[phrase])
     assert re.search(phrase, message) and "umba" not in message and len(message.splitlines()) == 1
@@ -126,7 +138,9 @@ def test_the_compilers_complaint_is_put_in_the_users_terms(tmp_path, phrase):
 
 def test_a_mistake_in_an_imported_module_names_that_file(tmp_path):
     (tmp_path / "helpers.py").write_text("def shape(x):\n    return {'a': x}['a']\n")
-    (tmp_path / "law.py").write_text(HEAD + "from helpers import shape\n" + in_sample("self.y = shape(self.u)"))
+    (tmp_path / "law.py").write_text(
+        HEAD + "from helpers import shape\n" + in_sample("self.y = shape(self.u)")
+    )
     assert "helpers.py:2" in "".join(aetherion("build", "law.py", cwd=tmp_path, expect=1).split())
 
 

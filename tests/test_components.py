@@ -1,5 +1,6 @@
 """Users' components in built archives, against NumPy, SciPy and closed forms."""
 
+import importlib
 import runpy
 import subprocess
 import sys
@@ -43,7 +44,12 @@ def mixed_by_numpy():
 
 
 def fed(master, signals, splits=1):
-    return np.array([master.set({"signal[0]": a, "signal[1]": b}).step(0.1 / splits, splits).read(MIXED) for a, b in signals])
+    return np.array(
+        [
+            master.set({"signal[0]": a, "signal[1]": b}).step(0.1 / splits, splits).read(MIXED)
+            for a, b in signals
+        ]
+    )
 
 
 @pytest.mark.parametrize("which", [0, 1], ids=["standalone", "pythonfmu"])
@@ -69,7 +75,9 @@ def test_the_same_class_runs_by_hand(capsys):
 
 def scenario(**more):
     table = {"time": 0.1 * np.arange(len(SIGNALS)), "signal[0]": SIGNALS[:, 0], "signal[1]": SIGNALS[:, 1]}
-    return studies.Scenario(str(LAWS / "mixer.py"), duration_s=4.0, inputs=table, interpolation="hold", **more)
+    return studies.Scenario(
+        str(LAWS / "mixer.py"), duration_s=4.0, inputs=table, interpolation="hold", **more
+    )
 
 
 def test_a_run_is_the_same_uncompiled_and_prints(mixer, capsys):
@@ -164,7 +172,7 @@ def test_a_checkpoint_of_other_fields_is_refused(load, toys, mixer):
         law.restore(load(toys).start().checkpoint(), 0.0)
 
 
-def test_an_edit_to_an_imported_module_is_never_missed(tmp_path):
+def test_an_edit_to_an_imported_module_is_never_missed(tmp_path, monkeypatch):
     """In one process, within one second, and with a file of the same length."""
     (tmp_path / "law.py").write_text(
         "from aetherion_core.modelling import *\nfrom parts.tuning import bend\n"
@@ -172,9 +180,12 @@ def test_an_edit_to_an_imported_module_is_never_missed(tmp_path):
         "    def evaluate(self):\n        self.y = bend(self.u)\n"
     )
     (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "tuning.py").write_text("GAIN = 1\ndef bend(x):\n    return GAIN * x\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert importlib.import_module("parts.tuning").bend(1) == 1  # as a notebook would have it
     for gain in (2, 3):
         (tmp_path / "parts" / "tuning.py").write_text(f"GAIN = {gain}\ndef bend(x):\n    return GAIN * x\n")
-        assert studies.linearize(model=tmp_path / "law.py").D == pytest.approx(np.array([[gain]]))
+        assert pytest.approx(np.array([[gain]])) == studies.linearize(model=tmp_path / "law.py").D
 
 
 def test_a_file_of_several_systems_needs_a_name(tmp_path):
@@ -189,7 +200,16 @@ def test_a_file_of_several_systems_needs_a_name(tmp_path):
 @pytest.mark.release
 def test_mypy_checks_fields(tmp_path):
     source = (PROJECT / "examples" / "yaw_damper.py").read_text()
-    (tmp_path / "law.py").write_text(source.replace("self.gain_s *", "self.gian_s * self.washout_s.upper() *"))
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", f"--cache-dir={tmp_path}", tmp_path / "law.py"]
+    (tmp_path / "law.py").write_text(
+        source.replace("self.gain_s *", "self.gian_s * self.washout_s.upper() *")
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--follow-imports=silent",
+        f"--cache-dir={tmp_path}",
+        tmp_path / "law.py",
+    ]
     report = subprocess.run(command, capture_output=True, text=True, cwd=PROJECT).stdout
     assert 'has no attribute "gian_s"' in report and '"float" has no attribute "upper"' in report

@@ -13,18 +13,26 @@ from aetherion_core import studies
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 
 
+def blocks(page):
+    """Each block's kind and code, and the file that it is, if its first line is a comment with a file's name."""
+    for kind, code in re.findall(r"^```(\w[\w ]*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S):
+        named = re.match(r"# (\w+\.(?:py|toml))\n", code)
+        yield kind, code, named and named[1]
+
+
 def examples():
     for page in PAGES:
-        for number, (kind, code) in enumerate(
-            re.findall(r"^```(\w[\w ]*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-        ):
-            if kind.split()[0] in ("python", "sh", "toml"):
+        for number, (kind, code, file) in enumerate(blocks(page)):
+            if kind.split()[0] in ("python", "sh", "toml") and not file:
                 marks = [pytest.mark.release] if kind.endswith("release") else []
-                yield pytest.param(kind.split()[0], code, id=f"{page.stem}-{number}", marks=marks)
+                yield pytest.param(page, kind.split()[0], code, id=f"{page.stem}-{number}", marks=marks)
 
 
-@pytest.mark.parametrize(("language", "code"), list(examples()))
-def test_the_example_runs(dist, tmp_path, language, code):
+@pytest.mark.parametrize(("page", "language", "code"), list(examples()))
+def test_the_example_runs(dist, tmp_path, page, language, code):
+    for _, content, file in blocks(page):
+        if file:
+            (tmp_path / file).write_text(content, encoding="utf-8")
     for folder, name in (
         (dist, "dist"),
         (PROJECT / "examples", "examples"),

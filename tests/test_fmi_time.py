@@ -33,7 +33,9 @@ def test_a_step_from_just_short_of_the_stop_time_cannot_run_on(load, short_s):
         plant.step(500.0)
 
 
-@pytest.mark.parametrize("rounded", [lambda t: float(np.float32(t)), lambda t: round(t, 6)], ids=["float32", "µs"])
+@pytest.mark.parametrize(
+    "rounded", [lambda t: float(np.float32(t)), lambda t: round(t, 6)], ids=["float32", "µs"]
+)
 def test_a_coarse_clock_is_absorbed_and_does_not_drift(load, rounded):
     coarse, exact = load("TwoStageRocket").start(stop_s=120.0), load("TwoStageRocket").start().step(120.0)
     for frame in range(7200):

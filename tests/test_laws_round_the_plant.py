@@ -27,7 +27,9 @@ def test_a_sampled_law_shares_the_plants_compiled_code():
         assert len({Assembly(system).plant_unit().key for system in systems}) == 1
 
 
-@pytest.mark.parametrize("flight", [{}, {**TURBULENCE, "vt0_fps": 400, "alt0_ft": 20_000}], ids=["calm", "gusty"])
+@pytest.mark.parametrize(
+    "flight", [{}, {**TURBULENCE, "vt0_fps": 400, "alt0_ft": 20_000}], ids=["calm", "gusty"]
+)
 def test_the_damper_equals_the_same_law_outside_the_plant(load, damped, flight):
     plant, both = load("F16Plant").start(flight), load(damped).start(flight)
     assert both["ctrl.el_deg"] == plant["trim.el_deg"] and both["damper.rudder_deg"] == 0.0
@@ -36,7 +38,9 @@ def test_the_damper_equals_the_same_law_outside_the_plant(load, damped, flight):
         pedal, washed = 4.0 * (10 <= tick < 35), plant["out.r_rad_s"] - steady
         steady += (1 - math.exp(-0.02)) * washed
         plant.set({"ctrl.rdr_deg": pedal + 0.8 * math.degrees(washed)}).step()
-        assert both.set({"damper.pedal_deg": pedal}).step().read(LATERAL) == pytest.approx(plant.read(LATERAL), abs=1e-12)
+        assert both.set({"damper.pedal_deg": pedal}).step().read(LATERAL) == pytest.approx(
+            plant.read(LATERAL), abs=1e-12
+        )
 
 
 def test_samples_do_not_move_with_the_masters_step(load, damped):
@@ -54,7 +58,7 @@ def test_the_linear_model_closes_the_sampled_loop(damped):
     expected = np.block([[step[:10, :10], np.zeros((10, 1))], [np.zeros(10), 1.0]])
     expected += np.outer(np.append(math.degrees(0.5) * step[:10, 12], 1 - math.exp(-0.02)), washed)
     assert closed.states == [*plant.states, "damper.steady_rad_s"] and closed.period_s == 0.02
-    assert closed.discrete.A == pytest.approx(expected, abs=1e-7)
+    assert pytest.approx(expected, abs=1e-7) == closed.discrete.A
     assert expm(0.02 * closed.A) == pytest.approx(expected, abs=1e-7)
     damping = [model.modes.set_index("mode").loc["Dutch roll", "damping"] for model in (plant, closed)]
     assert damping[0] < 0.13 and damping[1] > 0.3
@@ -63,7 +67,9 @@ def test_the_linear_model_closes_the_sampled_loop(damped):
 def test_the_closed_loops_linear_model_predicts_a_small_step(load):
     linear, loop = studies.linearize(model="F16ClosedLoop"), load("F16ClosedLoop")
     (a, b, c, _), moved = linear.discrete, np.eye(len(linear.inputs))[linear.inputs.index("cmd.altCmd_ft")]
-    state = np.linalg.matrix_power(np.block([[a, b], [np.zeros(b.T.shape), np.eye(len(moved))]]), 300)[: len(a), len(a) :]
+    state = np.linalg.matrix_power(np.block([[a, b], [np.zeros(b.T.shape), np.eye(len(moved))]]), 300)[
+        : len(a), len(a) :
+    ]
     untouched = load("F16ClosedLoop").start().step(3.0)["out.alt_m"]
     climb_m = loop.start().set({"cmd.altCmd_ft": 10_014}).step(3.0)["out.alt_m"] - untouched
     assert (c @ state @ moved)[linear.outputs.index("out.alt_m")] == pytest.approx(climb_m, rel=0.01)

@@ -23,9 +23,7 @@ EXPECTED = json.loads((STORED / "expected.json").read_text())  # outputs at 3.00
 def test_a_serialised_state_resumes(load, tmp_path, model):
     is_subclass = model == "StuckElevator"
     archive = (
-        builds.build_file(PROJECT / "examples" / "stuck_elevator.py", tmp_path)[0]
-        if is_subclass
-        else model
+        builds.build_file(PROJECT / "examples" / "stuck_elevator.py", tmp_path)[0] if is_subclass else model
     )
     master, (saved, later) = (
         load(archive).restore((STORED / f"{model}.state").read_bytes(), 3.004),

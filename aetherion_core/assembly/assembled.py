@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from aetherion_core.assembly.bound_fields import run_in_python
 from aetherion_core.assembly.diagram import Diagram
 from aetherion_core.assembly.layout import Layout
 from aetherion_core.assembly.messages import Messages
@@ -17,14 +18,13 @@ from aetherion_core.assembly.rewriter import Rewriter
 from aetherion_core.assembly.script import FIRST_LAW, Dispatch
 from aetherion_core.assembly.tables import kernel_tables
 from aetherion_core.assembly.trimming import seeds
-from aetherion_core.assembly.bound_fields import run_in_python
 from aetherion_core.compiled import Buffer, Record, blank, words_of
 from aetherion_core.compiler.unit import Unit, unit_of
 from aetherion_core.errors import AetherionError
 from aetherion_core.kernel.faults import OK
 from aetherion_core.modelling import System
 from aetherion_core.modelling.fields import INPUT, PARAMETER
-from aetherion_core.modelling.places import ModelError, Place, is_ours
+from aetherion_core.modelling.places import ModelError, Place, is_ours, is_users_file
 
 
 class NoDefaultTrim(AetherionError):
@@ -33,14 +33,17 @@ class NoDefaultTrim(AetherionError):
 
 def blamed_on_user(error: BaseException, fallback: Place | None = None) -> BaseException:
     """An exception from a user's Python as a message with the innermost line that is theirs."""
-    frames = [(f, line) for f, line in traceback.walk_tb(error.__traceback__) if not is_ours(f.f_globals.get("__name__"))]
-    own = [(f, line) for f, line in frames if not any(x in f.f_code.co_filename for x in ("-packages", "<frozen"))]
-    place = next((Place(frame.f_code.co_filename, line) for frame, line in own[::-1]), fallback)
+    place = fallback
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if is_users_file(frame.f_code.co_filename) and not is_ours(frame.f_globals.get("__name__")):
+            place = Place(frame.f_code.co_filename, line)
     if isinstance(error, SyntaxError) and error.filename:
         return ModelError(Place(error.filename, error.lineno or 1), f"SyntaxError: {error.msg}")
     if isinstance(error, ModelError) or place is None:
         return error
-    return ModelError(place, str(error) if isinstance(error, AetherionError) else f"{type(error).__name__}: {error}")
+    return ModelError(
+        place, str(error) if isinstance(error, AetherionError) else f"{type(error).__name__}: {error}"
+    )
 
 
 class Assembly:
@@ -57,15 +60,19 @@ class Assembly:
     def _check_defaults(self) -> None:
         netlist = self.netlist
         for word in netlist.words(INPUT, PARAMETER):
-            default, (lowest, highest), name = netlist.default(word), netlist.limits(word), netlist.label(word)
+            default, (lowest, highest), name = (
+                netlist.default(word),
+                netlist.limits(word),
+                netlist.label(word),
+            )
             if word in netlist.drivers:
                 continue
             if default is None and not (word in self._seeds or self.system.is_alone):
                 part = netlist.parts[word.part]
                 raise ModelError(
                     netlist.place(word),
-                    f"the input {name} is not wired. Give it a wire, as in {part.class_name}({word.field}=...), "
-                    "or a default, which makes it an input of the FMU.",
+                    f"the input {name} is not wired. Give it a wire, "
+                    f"as in {part.class_name}({word.field}=...), or a default, which makes it an input of the FMU.",
                 )
             is_whole = netlist.field(word).options.get("whole")
             if default is not None and not (lowest <= default <= highest and not (is_whole and default % 1)):
@@ -82,8 +89,9 @@ class Assembly:
 
     def trimmed(self, changes: Mapping[str, float]) -> Record:
         """A record after the trim, which runs here as plain Python. `changes` are values for ports."""
-        layout, fields = self.layout, dict[str, Any](self.layout.dtype.fields or {})
-        record = blank(np.dtype({**fields, "end": (np.dtype("f8"), 8 * layout.size)}))
+        layout = self.layout
+        fields: Any = {**(layout.dtype.fields or {}), "end": (np.dtype("f8"), 8 * layout.size)}
+        record = blank(np.dtype(fields))
         words = words_of(record)
         words[:-1] = layout.defaults({self.netlist.ports[name]: value for name, value in changes.items()})
         run_method, fault = next(iter(self.entries)), OK

@@ -25,7 +25,9 @@ class _Fields:
             if not math.isfinite(value):
                 raise ValueError(f"the value for {name} is not finite")
             if not lowest <= value <= highest:
-                raise ValueError(f"it sets {name} to {value:.13g}, which must be from {lowest:g} to {highest:g}")
+                raise ValueError(
+                    f"it sets {name} to {value:.13g}, which must be from {lowest:g} to {highest:g}"
+                )
             self.words[self.layout.slots[word]] = value
 
 

@@ -1,4 +1,4 @@
-"""The models of the slave classes. They are kept in the cache, since assembling takes longer than a flight."""
+"""The models of the slave classes. The cache keeps them, since assembling takes longer than a flight."""
 
 import pickle
 from pathlib import Path

@@ -59,7 +59,9 @@ class Diagram:
 
     def freshness(self, words: Iterable[Word]) -> float:
         """How much must be computed before the words can be read."""
-        return max((self._freshness[self.producers[w]] for w in words if w in self.producers), default=HELD_FRESH)
+        return max(
+            (self._freshness[self.producers[w]] for w in words if w in self.producers), default=HELD_FRESH
+        )
 
     def steps(
         self, wanted: Iterable[Word], copies: Mapping[Word, Word | float] | None = None
@@ -92,13 +94,16 @@ class Diagram:
     def _loop_error(self, method: Method, chain: tuple[tuple[Method, Word], ...]) -> ModelError:
         netlist, first = self.netlist, [other for other, _ in chain].index(method)
         links = [word for _, word in chain[first + 1 :]]
-        inputs = [w for link in links for w in netlist.driven.get(link, ()) if w.part in {x.part for x in links}]
+        inputs = [
+            w for link in links for w in netlist.driven.get(link, ()) if w.part in {x.part for x in links}
+        ]
         blamed = max(inputs, key=lambda word: netlist.parts[word.part].is_users)
-        route = " -> ".join(map(netlist.label, [*links[::-1], links[-1]]))
+        route = " -> ".join(link.part for link in (*links[::-1], links[-1]))
         return ModelError(
             netlist.place(blamed),
-            f"an algebraic loop: {route}. Each needs the one before it at the same instant. "
-            "Break it: set one of them in sample, or put a State, such as a lag, in the way.",
+            f"{netlist.label(blamed)} closes an algebraic loop: {route}. "
+            "Each needs the one before it at the same instant. "
+            "Break it: set an output in sample, or put a State, such as a lag, in the way.",
         )
 
     def behind(self, words: Iterable[Word], through: Mapping[Word, set[Word]] | None = None) -> set[Word]:
@@ -106,7 +111,9 @@ class Diagram:
         seen, waiting = set(words), list(words)
         while waiting:
             word = waiting.pop()
-            sources = self.producers[word].sources[word] if word in self.producers else (through or {}).get(word)
+            sources = (
+                self.producers[word].sources[word] if word in self.producers else (through or {}).get(word)
+            )
             waiting += (sources or set()) - seen
             seen.update(sources or ())
         return {word for word in seen if word not in self.producers}
@@ -125,7 +132,7 @@ class Diagram:
         parts = [method.part for method in self.of_kind(DERIVATIVE)]
         vectors = [part.words(name) for part in parts for name in part.integrated]
         every = {word for words in vectors for word in words}
-        coupled, lone = velocity + rates, []
+        coupled, lone = velocity + rates, list[Word]()
         for words in (words for words in vectors if words not in self.body):
             is_lone = all(self.behind([rate_of(word)]) & every <= {word} for word in words)
             (lone if is_lone and coupled else coupled).extend(words)
@@ -157,5 +164,9 @@ class Diagram:
     @cached_property
     def waits_for_ticks(self) -> bool:
         """Whether all that the master can set reaches the states only through a sample."""
-        others = (m for m in self.methods if m.kind not in (EVALUATE, SAMPLE, REST, "start", "prepare", "adopt"))
-        return not any(map(self.may_change, self.behind([word for method in others for word in method.reads])))
+        others = (
+            m for m in self.methods if m.kind not in (EVALUATE, SAMPLE, REST, "start", "prepare", "adopt")
+        )
+        return not any(
+            map(self.may_change, self.behind([word for method in others for word in method.reads]))
+        )

@@ -2,7 +2,9 @@
 
 import ast
 import math
+from collections import namedtuple
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,6 +41,12 @@ def as_tuples(nested: Any, text_of: Callable[[Any], str]) -> str:
 
 def _tuples_of(value: Any) -> Any:
     return tuple(map(_tuples_of, value)) if isinstance(value, tuple | list) else value
+
+
+@cache
+def _plain_record(named_tuple: Any) -> Any:
+    """The compiler's process cannot import a user's class."""
+    return namedtuple("Values", named_tuple._fields, defaults=named_tuple._field_defaults.values())
 
 
 class Expressions(ast.NodeTransformer):
@@ -97,7 +105,9 @@ class Expressions(ast.NodeTransformer):
             case ast.Attribute() if self.source.method(node)[0]:
                 raise self.source.error(node, f"call {node.attr}: a method cannot be passed round.")
             case ast.Name() if self.source.is_self(node):
-                raise self.source.error(node, "self cannot be passed round. Pass its fields, or write a method.")
+                raise self.source.error(
+                    node, "self cannot be passed round. Pass its fields, or write a method."
+                )
             case ast.Subscript(slice=ast.Tuple(elts=steps)):
                 if any(isinstance(step, ast.Slice) for step in steps):
                     raise self.source.error(node, "compiled code cannot slice a matrix. Index its rows.")
@@ -105,21 +115,27 @@ class Expressions(ast.NodeTransformer):
             case ast.Subscript(slice=ast.Slice()):
                 if self.source.static(node.slice) is VARIES:
                     raise self.source.error(node, "the ends of a slice must be constants. Write a for loop.")
-                whole = self.text(node.value)
-                return f"{self.bind(sliced_from)}({whole}, {whole}[{ast.unparse(self.generic_visit(node.slice))}])"
+                whole, ends = self.text(node.value), ast.unparse(self.generic_visit(node.slice))
+                return f"{self.bind(sliced_from)}({whole}, {whole}[{ends}])"
         return None
 
     def constant(self, value: Any, node: ast.AST) -> str:
         if isinstance(value, np.ndarray) and value.ndim:
             if value.dtype.kind not in "biuf" or value.nbytes > _MOST_CONSTANT_BYTES:
-                raise self.source.error(node, "an array must hold real numbers, and at most 1 MB. Use a Table.")
+                raise self.source.error(
+                    node, "an array must hold real numbers, and at most 1 MB. Use a Table."
+                )
             if not (self.source.is_users and 0 < value.size <= MOST_IN_A_VECTOR and value.ndim <= 2):
                 return self.bind(np.array(value))
             return f"{self.bind(small_array)}({self.constant(value.astype(float).tolist(), node)})"
         if isinstance(value, tuple | list):
             nested = _tuples_of(value)
-            has_reals = any(isinstance(leaf, float) for leaf in leaves(nested))  # one type, so it can be indexed
-            return as_tuples(nested, lambda x: self.constant(x + 0.0 if has_reals and type(x) is int else x, node))
+            has_reals = any(
+                isinstance(leaf, float) for leaf in leaves(nested)
+            )  # one type, so it can be indexed
+            return as_tuples(
+                nested, lambda x: self.constant(x + 0.0 if has_reals and type(x) is int else x, node)
+            )
         value = value.item() if isinstance(value, np.generic | np.ndarray) else value
         if isinstance(value, float):
             return f"({float(value)!r})" if math.isfinite(value) else self.bind(float(value))
@@ -135,7 +151,9 @@ class Expressions(ast.NodeTransformer):
             raise self.source.error(node, "compiled code cannot use **. Name each value.")
         if len(node.args) == 1 and isinstance(node.args[0], ast.Starred) and not node.keywords:
             return f"*{self.text(node.args[0].value)}"
-        return ", ".join([*map(self.text, node.args), *(f"{k.arg}={self.text(k.value)}" for k in node.keywords)])
+        return ", ".join(
+            [*map(self.text, node.args), *(f"{k.arg}={self.text(k.value)}" for k in node.keywords)]
+        )
 
     def _call(self, node: ast.Call) -> str:
         method, is_property = self.source.method(node.func)
@@ -153,8 +171,14 @@ class Expressions(ast.NodeTransformer):
                     raise self.source.error(node, error.cause) from None
         if isinstance(function, Table):
             return self._look_up(function, node)
-        is_record = isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields")
-        if mark_of(function) or is_record or not self.source.is_users:
+        if self.source.is_users and isinstance(function, type) and hasattr(function, "_fields"):
+            return f"{self.bind(_plain_record(function))}({self._arguments(node)})"
+        is_of_array = function is VARIES or isinstance(getattr(function, "__self__", None), np.ndarray)
+        match node:
+            case ast.Call(ast.Attribute(array, name), _, []) if is_of_array and name in vocabulary.OF_ARRAYS:
+                operands = ", ".join(map(self.text, (array, *node.args)))
+                return f"{self.bind(vocabulary.OF_ARRAYS[name])}({operands})"
+        if mark_of(function) or not self.source.is_users:
             return f"{self.bind(function)}({self._arguments(node)})"
         if is_helper(function):
             return self.callee(Source(function), self._arguments(node))
@@ -166,8 +190,9 @@ class Expressions(ast.NodeTransformer):
         values = f"{self.bind(table.program.on_numbers)}({self._arguments(node)})"
         if len(table.shape) < 2:
             return f"{self.bind(small_array)}({values})" if table.shape else f"{values}[0]"
-        rows, width = table.shape  # the optimiser merges the repeated lookups
-        return f"{self.bind(small_array)}(({''.join(f'{values}[{i * width}:{(i + 1) * width}], ' for i in range(rows))}))"
+        count, width = table.shape  # the optimiser merges the repeated lookups
+        rows = "".join(f"{values}[{row * width}:{(row + 1) * width}], " for row in range(count))
+        return f"{self.bind(small_array)}(({rows}))"
 
     def _known_call(self, function: Any, node: ast.Call) -> str:
         given = [self.source.static(argument) for argument in node.args]

@@ -80,7 +80,9 @@ def _joined(paths: Iterable[_Path | None]) -> _Path | None:
 class _Walk:
     """One call of one function."""
 
-    def __init__(self, source: Source, flow: Flow, control: frozenset[Word], callers: tuple[Any, ...]) -> None:
+    def __init__(
+        self, source: Source, flow: Flow, control: frozenset[Word], callers: tuple[Any, ...]
+    ) -> None:
         if source.function in callers:
             raise source.error(source.tree, "compiled code cannot call itself. Write a loop.")
         self.source, self.flow, self.callers = source, flow, (*callers, source.function)
@@ -151,7 +153,9 @@ class _Walk:
         match node:
             case ast.Name():
                 if node.id in self.path.values and node.id not in self.path.certain:
-                    raise self.source.error(node, f"{node.id} is not set on every path to here. Set it first.")
+                    raise self.source.error(
+                        node, f"{node.id} is not set on every path to here. Set it first."
+                    )
                 return self.path.values.get(node.id, NOTHING)
             case ast.Tuple() | ast.List() if not any(isinstance(item, ast.Starred) for item in node.elts):
                 return tuple(map(self.value, node.elts))
@@ -159,7 +163,9 @@ class _Walk:
                 whole = self.value(node.value)
                 return whole[index] if isinstance(whole, tuple) and index < len(whole) else flat(whole)
             case ast.IfExp():
-                return _tainted(_merged(self.value(node.body), self.value(node.orelse)), flat(self.value(node.test)))
+                return _tainted(
+                    _merged(self.value(node.body), self.value(node.orelse)), flat(self.value(node.test))
+                )
             case ast.Call():
                 return self.called(node)
             case ast.Attribute() if self.source.method(node)[1]:
@@ -199,7 +205,9 @@ class _Walk:
             cause = f"self.{target.attr} is no field. Declare it, as in `{target.attr} = State(unit)`"
             raise self.source.error(target, f"{cause}, or use a local name.")
         else:
-            cause = "only a local name, a field or an element of a field can be set. Build a new vector instead."
+            cause = (
+                "only a local name, a field or an element of a field can be set. Build a new vector instead."
+            )
             raise self.source.error(target, cause)
 
     def branch(self, test: ast.expr, *blocks: list[ast.stmt]) -> bool:
@@ -242,7 +250,9 @@ class _Walk:
                 case ast.For() | ast.While():
                     self.loop(node)
                 case ast.Return():
-                    value = _tainted(self.value(node.value) if node.value else NOTHING, self.control | self.jumps)
+                    value = _tainted(
+                        self.value(node.value) if node.value else NOTHING, self.control | self.jumps
+                    )
                     self.result = value if self.result is None else _merged(self.result, value)
                     self.exits.append(self.path.copy())
                     self.jumps |= self.control

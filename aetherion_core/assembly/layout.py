@@ -25,7 +25,7 @@ _CLOCK_NAMES = {"clock.ahead_s": "sampler.since_tick_s"}  # as format 1 has it
 
 
 def uses_record(method: Method) -> bool:
-    """Whether it finds signals in the record. Any other is inlined in the plant, where they are in registers."""
+    """Whether it finds signals in the record. Any other is inlined, and has them in registers."""
     return method.part.is_law or method.kind in (*_CALLED_BY_NUMBER, "adopt", "on_crossing")
 
 
@@ -54,7 +54,9 @@ class Layout:
         self.size = self.dtype.itemsize // 8
         for name, words in (("published", published), ("states", states), ("work.cached", cached)):
             self.slots.update(zip(words, named.get(name, ()), strict=True))
-        first_work = min((w.start for name, w in named.items() if name.startswith("work.")), default=self.size)
+        first_work = min(
+            (w.start for name, w in named.items() if name.startswith("work.")), default=self.size
+        )
         self._work, first_saved = range(first_work, self.size), named.get("states", self._next(0)).start
         first_saved = min(first_saved, first_work)
 
@@ -97,7 +99,9 @@ class Layout:
         if word not in self.slots and word not in self.signals:
             netlist = self.diagram.netlist
             words = netlist.parts[word.part].words(word.field)
-            places = self._named.get(netlist.field(word).options.get("stored_as", "")) or self._next(len(words))
+            places = self._named.get(netlist.field(word).options.get("stored_as", "")) or self._next(
+                len(words)
+            )
             self.slots.update(zip(words, places, strict=True))
 
     def _held_fields(self, sampler: Method) -> list[list[Word]]:

@@ -23,7 +23,9 @@ class Method:
         self.function: Any = None
         self.copies: dict[Word, Word] = {}  # for REST: each held state, and what it starts at
         if kind == REST:
-            held = (w for name in part.of_kind(STATE) if name not in part.integrated for w in part.words(name))
+            held = (
+                w for name in part.of_kind(STATE) if name not in part.integrated for w in part.words(name)
+            )
             self.copies = {word: rest for word in held if (rest := netlist.rest_of(word))}
             self.flow = Flow(dict.fromkeys(self.copies.values(), self.place))
             self.flow.writes = {word: frozenset([rest]) for word, rest in self.copies.items()}
@@ -70,7 +72,9 @@ def _check_writes(part: Part, method: Method, computed: set[str]) -> None:
         if method.kind in QUESTIONS:
             raise ModelError(place, f"{method.kind} only returns a value. Set {name} in evaluate or sample.")
         if kind not in (OUTPUT, CONDITION, STATE, MEMORY):
-            raise ModelError(place, f"the {kind} {name} cannot be set in a method. Use a local name or a State.")
+            raise ModelError(
+                place, f"the {kind} {name} cannot be set in a method. Use a local name or a State."
+            )
         if method.kind == EVALUATE and kind in (STATE, MEMORY):
             cause = "it runs at trial points too. Return a rate from derivative, or set it in sample."
             raise ModelError(place, f"evaluate cannot set the {kind} {name}: {cause}")
@@ -119,7 +123,9 @@ def _check_set(part: Part, methods: dict[str, Method]) -> None:
 
 
 def methods_of(netlist: Netlist, part: Part) -> Iterator[Method]:
-    methods = {kind: Method(netlist, part, kind) for kind in (EVALUATE, *QUESTIONS, *ACTIONS) if part.has(kind)}
+    methods = {
+        kind: Method(netlist, part, kind) for kind in (EVALUATE, *QUESTIONS, *ACTIONS) if part.has(kind)
+    }
     computed = {word.field for word in methods[EVALUATE].flow.written_at} if EVALUATE in methods else set()
     for method in methods.values():
         _check_writes(part, method, computed)

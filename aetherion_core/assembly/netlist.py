@@ -110,8 +110,13 @@ class Netlist:
 
     def limits(self, word: Word) -> tuple[float, float]:
         """Those of the word, and of every input that it drives."""
-        lowest, highest = zip(*(self.field(w).limits for w in (word, *self.driven.get(word, ()))), strict=True)
-        shortest = [_SHORTEST_PERIOD_S] * any(w.field == "period_s" for w in (word, *self.driven.get(word, ())))
+        lowest, highest = zip(
+            *(self.field(w).limits for w in (word, *self.driven.get(word, ()))), strict=True
+        )
+        shortest = [_SHORTEST_PERIOD_S] * any(
+            w.field == "period_s" and self.field(w).kind == PARAMETER
+            for w in (word, *self.driven.get(word, ()))
+        )
         return max(*lowest, *shortest, -math.inf), min(highest)
 
     def place(self, word: Word) -> Place:
@@ -162,7 +167,10 @@ class Netlist:
                 cause = f"{self.label(word)} is wired to a {type(sheet.component).__name__} that is not"
                 raise ModelError(self.place(word), f"{cause} in {self.system.name}. Add it to the System.")
             return Word(self._owners[id(sheet)], name, index)
-        source, was_given = options.get("source"), (word.field, word.at) in self.parts[word.part].sheet.given_at
+        source, was_given = (
+            options.get("source"),
+            (word.field, word.at) in self.parts[word.part].sheet.given_at,
+        )
         is_optional = self.system.is_alone or (options.get("private") and given is not None)
         if not source or was_given:
             return None
@@ -187,7 +195,9 @@ class Netlist:
         while passed[-1] in self.drivers:
             passed.append(self.drivers[passed[-1]])
             if passed[-1] in passed[:-1]:
-                raise ModelError(self.place(word), f"{self.label(word)} is wired to itself. Wire it to an output.")
+                raise ModelError(
+                    self.place(word), f"{self.label(word)} is wired to itself. Wire it to an output."
+                )
         return passed[-1]
 
     def _is_port(self, word: Word) -> bool:
@@ -203,7 +213,9 @@ class Netlist:
         for word in filter(self._is_port, self.words()):
             name = self.names[word]
             if name in found:
-                cause = f"{self.path(found[name])} and {self.path(word)} are both the port {name!r}. Rename one."
+                cause = (
+                    f"{self.path(found[name])} and {self.path(word)} are both the port {name!r}. Rename one."
+                )
                 raise ModelError(self.place(word), cause)
             is_taken = name == "time" and self.parts[word.part].is_users  # by every table of results
             if is_taken or not (name.isprintable() and name.strip()):

@@ -48,12 +48,17 @@ def _contents(assembly: Assembly) -> str:
         if part.is_users and not (field.kind == INPUT and part.words(name)[0] in assembly.netlist.drivers)
     )
     decks = (f"{role}={binding.fingerprint()}" for role, binding in bindings)
-    return " ".join([*decks, *(f"{name}={choice}" for name, choice in sorted(choices.items())), *sorted(own_fields)])
+    return " ".join(
+        [*decks, *(f"{name}={choice}" for name, choice in sorted(choices.items())), *sorted(own_fields)]
+    )
 
 
 def _blueprint(assembly: Assembly, has_checkpoints: bool, has_flat_names: bool) -> Blueprint:
     system, ports = assembly.system, tuple(located.port for located in assembly.ports)
-    periods_s = (assembly.netlist.default(assembly.netlist.root(m.part.words("period_s")[0])) for m in assembly.layout.since)
+    periods_s = (
+        assembly.netlist.default(assembly.netlist.root(m.part.words("period_s")[0]))
+        for m in assembly.layout.since
+    )
     is_flat = has_flat_names or not all(is_structured(port.name) for port in ports)
     return Blueprint(
         system.name,

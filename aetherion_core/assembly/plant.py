@@ -78,9 +78,15 @@ class Plant:
     def _observe(self) -> Any:
         script, published = Script(self.dispatch), [w for w in self.layout.slots if w in self.layout.signals]
         extra_rates = {rate_of(word) for word in self.diagram.states}
-        fields = [w for w in published if w.field in self.diagram.netlist.parts[w.part].fields or w in extra_rates]
+        fields = [
+            w for w in published if w.field in self.diagram.netlist.parts[w.part].fields or w in extra_rates
+        ]
         for level in (MOTION_FRESH, LOADS_FRESH, STATES_FRESH):
-            words = [w for w in fields if (STATES_FRESH if w in extra_rates else self.diagram.freshness([w])) == level]
+            words = [
+                w
+                for w in fields
+                if (STATES_FRESH if w in extra_rates else self.diagram.freshness([w])) == level
+            ]
             script.add(f"if wanted < {level}: return 0")
             script.compute(words)
             script.publish(words)
@@ -101,14 +107,18 @@ class Plant:
     def _adopt(self) -> Any:
         script = Script(self.dispatch)
         for method in self.diagram.of_kind("adopt"):  # from the record, where the caller has changed them
-            script.add(f"fault = {script.bind(self.dispatch.run_own)}({self.dispatch.numbers[method]}, words)")
+            script.add(
+                f"fault = {script.bind(self.dispatch.run_own)}({self.dispatch.numbers[method]}, words)"
+            )
         return script.function("aetherion_adopt_states", "words", lambda entry: entry)
 
     def _integrator(self) -> tuple[scheduler.Integrate, scheduler.OnCrossing]:
         if not self.diagram.states:
             return _stand_still, _no_handler
         rates, values = self.rates(), self._results("crossing")
-        lowest = crossings.watcher(self._gathering("crossings", values), len(values)) if values else never_crosses
+        lowest = (
+            crossings.watcher(self._gathering("crossings", values), len(values)) if values else never_crosses
+        )
 
         @inlined
         def flow(model: Record, elapsed_s: float, duration_s: float, is_watching: bool) -> Any:
@@ -139,7 +149,9 @@ class Plant:
         advance = scheduler.scheduler(hooks, *self._integrator(), is_inert)
 
         def entry(name: str, parameters: str, function: Callable[..., int]) -> Any:
-            return define(name, parameters, [f"return run({parameters})"], {"run": function, "words_of": words_of})
+            return define(
+                name, parameters, [f"return run({parameters})"], {"run": function, "words_of": words_of}
+            )
 
         return {
             self.dispatch.entry(): "int64_t, double*",

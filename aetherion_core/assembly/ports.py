@@ -33,7 +33,9 @@ class Ports:
     def __init__(self, layout: Layout, starts: dict[Word, float]) -> None:
         self.layout, self.diagram, self.netlist = layout, layout.diagram, layout.diagram.netlist
         self.starts = starts
-        self.extra_states = [w for w in self.diagram.states if not any(w in part for part in self.diagram.body)]
+        self.extra_states = [
+            w for w in self.diagram.states if not any(w in part for part in self.diagram.body)
+        ]
         self.stand_ins = {self._option(word, "derivative_of") for word in self.netlist.ports.values()} - {""}
         self.all = [*(self._declared(*pair) for pair in self.netlist.ports.items()), *self._locals()]
         names = [located.port.name for located in self.all]
@@ -65,7 +67,11 @@ class Ports:
 
     def _following(self, port: Port, word: Word) -> Port:
         now, at_first = (
-            tuple(sorted({name for w in self.diagram.behind([word], through) for name in self._knowns.get(w, ())}))
+            tuple(
+                sorted(
+                    {name for w in self.diagram.behind([word], through) for name in self._knowns.get(w, ())}
+                )
+            )
             for through in (None, self._at_the_start)
         )
         return replace(port, depends_on=now, starts_from=at_first)
@@ -92,7 +98,12 @@ class Ports:
                 return Located(port, slot, access.STATE, STATES_FRESH)
             is_moving = word in self.diagram.states  # between ticks it needs a preview
             freshness = self.diagram.freshness([word]) + is_moving
-            return Located(self._following(replace(port, derivative_of=rate_of_port), word), slot, access.OUTPUT, freshness)
+            return Located(
+                self._following(replace(port, derivative_of=rate_of_port), word),
+                slot,
+                access.OUTPUT,
+                freshness,
+            )
 
         port, role = self._plain(name, word, field.kind.lower()), access.INPUT
         if field.kind == PARAMETER:
@@ -125,7 +136,14 @@ class Ports:
             state, rate = local("state", word), rate_of(word)
             yield Located(state, layout.slots[word], access.STATE, STATES_FRESH)
             meaning = f"Rate of change of {state.name}"
-            port = Port(f"der({state.name})", "local", "continuous", _per_second(state.unit), meaning, derivative_of=state.name)
+            port = Port(
+                f"der({state.name})",
+                "local",
+                "continuous",
+                _per_second(state.unit),
+                meaning,
+                derivative_of=state.name,
+            )
             yield Located(self._following(port, rate), layout.slots[rate], access.OUTPUT, STATES_FRESH)
         for sampler, fields in layout.held.items():
             period = netlist.root(Word(sampler.part.name, "period_s"))

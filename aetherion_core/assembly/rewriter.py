@@ -44,14 +44,18 @@ class Rewriter:
     def _of_method(self, method: Method) -> Callable[..., Any]:
         netlist, part, in_record = self.layout.diagram.netlist, method.part, uses_record(method)
         if method.copies:
-            copies = [f"{self.layout.text(a, True)} = {self.layout.text(b, True)}" for a, b in method.copies.items()]
+            copies = [
+                f"{self.layout.text(a, True)} = {self.layout.text(b, True)}" for a, b in method.copies.items()
+            ]
             return inlined(define("rest", "words, signals", copies, {}))
         if not isinstance(method.function, Equations):
             return _Function(self, Source(method.function, part), part, in_record, method).rewritten()
         equations, used = method.function, {word.field for word in method.flow.reads}
         reads, writes = (
             [
-                self.layout.text(netlist.root(Word(part.name, *end)), in_record) if end[0] in wanted else "0.0"
+                self.layout.text(netlist.root(Word(part.name, *end)), in_record)
+                if end[0] in wanted
+                else "0.0"
                 for end in ends
             ]
             for ends, wanted in ((equations.reads, used), (equations.writes, part.fields))
@@ -78,7 +82,9 @@ class _Function(Expressions):
         names = [a.arg for a in (*arguments.posonlyargs, *arguments.args)]
         defaults = dict(zip(names[::-1], (source.function.__defaults__ or ())[::-1], strict=False))
         defaults.update(source.function.__kwdefaults__ or {})
-        tree: Any = self.lines(f"def part_code({', '.join([BUFFERS, *source.arguments])}): pass", source.tree)[0]
+        tree: Any = self.lines(
+            f"def part_code({', '.join([BUFFERS, *source.arguments])}): pass", source.tree
+        )[0]
         with_defaults = source.arguments[len(source.arguments) - len(defaults) :]
         tree.args.defaults = [
             self.lines(self.constant(defaults.get(name, ...), source.tree), source.tree)[0].value
@@ -101,7 +107,9 @@ class _Function(Expressions):
     def fault(self, node: Any, cause: str) -> int:
         place = self.source.place(node)
         quoted = as_text(f"{place.brief}, `{linecache.getline(*place).strip()[:_LONGEST_QUOTE]}`")
-        return self.rewriter.messages.add(f"{as_text(str(self.part))} failed at t = {NOW} s: {cause}, in {quoted}.")
+        return self.rewriter.messages.add(
+            f"{as_text(str(self.part))} failed at t = {NOW} s: {cause}, in {quoted}."
+        )
 
     def callee(self, source: Source, arguments: str) -> str:
         call = f"{self.bind(self.rewriter.helper(source, self.part, self.in_record))}({BUFFERS}, {arguments})"
@@ -115,13 +123,17 @@ class _Function(Expressions):
             "it divides by zero": any(isinstance(n, _DIVISIONS) for n in nodes),
         }
         cause = ", or ".join(cause for cause, is_possible in causes.items() if is_possible)
-        cause = cause or "a function is given a value that it refuses" * any(isinstance(n, ast.Call) for n in nodes)
+        cause = cause or "a function is given a value that it refuses" * any(
+            isinstance(n, ast.Call) for n in nodes
+        )
         self._note = self.fault(node, cause) if cause else 0
         return f"words__[{guards.FAULT}] = {self._note}\n" if cause else ""
 
     def stop(self, fault: int, *values: str) -> str:
         self.may_raise = True
-        return f"{self.bind(guards.stop)}({', '.join(['words__', str(fault), *values])}); raise ArithmeticError"
+        return (
+            f"{self.bind(guards.stop)}({', '.join(['words__', str(fault), *values])}); raise ArithmeticError"
+        )
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         return [line for statement in statements for line in self.statement(statement)]
@@ -130,11 +142,12 @@ class _Function(Expressions):
         match node:
             case ast.Pass() | ast.Break() | ast.Continue():
                 return [node]
-            case ast.AnnAssign(value=None):
-                return self.lines("pass", node)
-            case ast.Assign() | ast.AnnAssign():
+            case ast.AnnAssign():
+                plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
+                return self.statement(ast.copy_location(plain, node))
+            case ast.Assign():
                 text = self.note(node, node) + f"value__ = {self.text(node.value)}\n"
-                text += "".join(self.assignment(t, node) for t in getattr(node, "targets", None) or [node.target])
+                text += "".join(self.assignment(target, node) for target in node.targets)
             case ast.AugAssign():
                 before = self.lines(ast.unparse(node.target), node)[0].value
                 operation = ast.copy_location(ast.BinOp(before, node.op, node.value), node)
@@ -181,13 +194,21 @@ class _Function(Expressions):
             guard = guards.finite if self.method and self.method.kind == DERIVATIVE else guards.defined
             return f"{self.bind(guard)}({value}, words__, {self.fault(node, 'the result is not finite')})"
         fault = self.fault(node, f"the value for {as_text(word.field)} is not finite")
-        value, (lowest, highest) = f"{self.bind(guards.finite)}({value}, words__, {fault})", netlist.limits(word)
+        value, (lowest, highest) = (
+            f"{self.bind(guards.finite)}({value}, words__, {fault})",
+            netlist.limits(word),
+        )
         if math.isinf(lowest) and math.isinf(highest):
             return value
-        limited = next(w for w in (*netlist.driven.get(word, ()), word) if netlist.field(w).limits != (-math.inf, math.inf))
-        cause = f"it sets {as_text(netlist.label(limited))} to {{number}}, which must be from {lowest:g} to {highest:g}"
+        limited = next(
+            w
+            for w in (*netlist.driven.get(word, ()), word)
+            if netlist.field(w).limits != (-math.inf, math.inf)
+        )
+        name, rule = as_text(netlist.label(limited)), f"from {lowest:g} to {highest:g} (clamp it)"
+        fault = self.fault(node, f"it sets {name} to {{number}}, which must be {rule}")
         limits = self.constant((lowest, highest), node)[1:-1]
-        return f"{self.bind(guards.within)}({value}, words__, {self.fault(node, cause + ' (clamp it)')}, {limits})"
+        return f"{self.bind(guards.within)}({value}, words__, {fault}, {limits})"
 
     def storing(self, words: Any, node: Any, stores: list[str]) -> str:
         """Names to unpack into, and in `stores` the lines that take each to its word."""
@@ -232,7 +253,8 @@ class _Function(Expressions):
             return f"{self.array_of(name)}[{index}] = {self.guarded(words[0], value, node)}\n"
         text = f"{value}_at = {tuple(range(field.size))}[{index}]\n"
         return text + "".join(
-            f"if {value}_at == {w.at}: {self.word(name, w.at)} = {self.guarded(w, value, node)}\n" for w in words
+            f"if {value}_at == {w.at}: {self.word(name, w.at)} = {self.guarded(w, value, node)}\n"
+            for w in words
         )
 
     def returning(self, node: ast.Return) -> str:
@@ -251,7 +273,7 @@ class _Function(Expressions):
         """The text of an exception or an assertion goes to the master's log, with up to four numbers."""
         given = error.args[0] if isinstance(error, ast.Call) and error.args else error
         pieces = given.values if isinstance(given, ast.JoinedStr) else [given] if given else []
-        message, values = "", []
+        message, values = "", list[str]()
         for piece in pieces:
             inner = piece.value if isinstance(piece, ast.FormattedValue) else piece
             known = "" if isinstance(inner, ast.Call) and inner is error else self.source.static(inner)

@@ -80,7 +80,9 @@ class Script:
             return self.add(f"{self.bind(self.dispatch.rewriter.method(method))}(words, signals)")
         self.publish(method.reads)
         runner = self.dispatch.run_law if method.part.is_law else self.dispatch.run_own
-        return self.add(f"fault = {self.bind(runner)}({self.dispatch.numbers[method]}, words)", "if fault: return fault")
+        return self.add(
+            f"fault = {self.bind(runner)}({self.dispatch.numbers[method]}, words)", "if fault: return fault"
+        )
 
     def run(self, method: Method) -> None:
         """A method that changes states, so nothing computed before it still holds."""

@@ -21,7 +21,7 @@ _NOT_COMPILED = ("numpy", "scipy", "pandas", "control")
 @lru_cache(maxsize=64)
 def _definitions(text: str) -> dict[tuple[str, int], ast.FunctionDef]:
     functions = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef))
-    return {(f.name, min(node.lineno for node in (f, *f.decorator_list))): f for f in functions}
+    return {(f.name, min([f.lineno, *(d.lineno for d in f.decorator_list)])): f for f in functions}
 
 
 def definition_of(function: FunctionType) -> ast.FunctionDef | None:
@@ -114,7 +114,9 @@ class Source:
                         return scope[name]
                 raise self.error(node, f"{name} is not defined.{suggestion(name, self.locals)}")
             case ast.Attribute() if not self.field(node) and not self.method(node)[0]:
-                owner = self.part.component if self.part and self.is_self(node.value) else self.static(node.value)
+                owner = (
+                    self.part.component if self.part and self.is_self(node.value) else self.static(node.value)
+                )
                 return VARIES if owner is VARIES else getattr(owner, node.attr)
             case ast.UnaryOp(op=ast.USub()):
                 value = self.static(node.operand)

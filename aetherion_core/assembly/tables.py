@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from aetherion_core.assembly.layout import Layout
+from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.ports import Located
 from aetherion_core.assembly.script import Dispatch
 from aetherion_core.assembly.trimming import seeds
@@ -14,7 +15,6 @@ from aetherion_core.fmi import access, calls
 from aetherion_core.kernel import tables
 from aetherion_core.kernel.record import STALE
 from aetherion_core.modelling.fields import INPUT, PARAMETER
-from aetherion_core.assembly.netlist import Word
 
 
 def filled(table: Any, rows: Iterable[Any]) -> tuple[str, np.ndarray]:
@@ -38,7 +38,15 @@ def _restarts(layout: Layout) -> list[tuple[int, int]]:
 def _port_row(located: Located) -> tuple[Any, ...]:
     port, slot, role, freshness = located
     limits = (port.minimum, port.maximum, port.period, port.nominal)
-    return (slot, calls.TYPES.index(port.type), role, port.whole, *limits, STALE if port.is_settable else freshness, freshness)
+    return (
+        slot,
+        calls.TYPES.index(port.type),
+        role,
+        port.whole,
+        *limits,
+        STALE if port.is_settable else freshness,
+        freshness,
+    )
 
 
 def kernel_tables(dispatch: Dispatch, defaults: np.ndarray, ports: list[Located]) -> dict[str, np.ndarray]:
@@ -49,7 +57,9 @@ def kernel_tables(dispatch: Dispatch, defaults: np.ndarray, ports: list[Located]
     samplers = []
     for method in diagram.samplers:
         first, period = len(held), slots[netlist.root(Word(method.part.name, "period_s"))]
-        held += [(slots[w[0]], layout.next[w[0]], len(w), layout.is_output(w[0])) for w in layout.held[method]]
+        held += [
+            (slots[w[0]], layout.next[w[0]], len(w), layout.is_output(w[0])) for w in layout.held[method]
+        ]
         timing = (period, layout.since[method], first, len(held), diagram.is_previewed(method))
         samplers.append((numbers[method], *timing, diagram.freshness(method.reads)))
     seed_rows = (

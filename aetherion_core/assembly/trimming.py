@@ -31,7 +31,7 @@ def rests(diagram: Diagram) -> dict[Word, Word | float]:
 
 def seeds(diagram: Diagram) -> list[Seed]:
     """An input that follows something hands that on to what drives it, through any lag."""
-    netlist, found = diagram.netlist, {}
+    netlist, found = diagram.netlist, dict[Word, Word]()
     for word in netlist.words(INPUT):
         options = netlist.field(word).options
         if isinstance(followed := options.get("follows", options.get("trim")), str):
@@ -41,8 +41,14 @@ def seeds(diagram: Diagram) -> list[Seed]:
                 root = netlist.rest_of(root) or root
             source = netlist.root(netlist.find(followed, word))
             if source in diagram.producers:
-                raise ModelError(netlist.place(word), f"{word.field} can follow only a parameter, state or Unknown.")
-            if root not in diagram.producers and netlist.field(root).kind not in (STATE, "Parameter", UNKNOWN):
+                raise ModelError(
+                    netlist.place(word), f"{word.field} can follow only a parameter, state or Unknown."
+                )
+            if root not in diagram.producers and netlist.field(root).kind not in (
+                STATE,
+                "Parameter",
+                UNKNOWN,
+            ):
                 found.setdefault(root, source)
     if len(found) > MOST_SEEDS:
         raise ModelError(netlist.system.place, f"at most {MOST_SEEDS} inputs can follow something.")
@@ -57,13 +63,17 @@ class Trim:
         if len(self.unknowns) != len(conditions):
             cause = f"the trim has {len(self.unknowns)} Unknowns and {len(conditions)} Conditions."
             raise ModelError(netlist.system.place, f"{cause} It needs as many of each.")
-        self.function = self._function(conditions) if conditions else inlined(define("trim", "model", ["return 0"], {}))
+        self.function = (
+            self._function(conditions) if conditions else inlined(define("trim", "model", ["return 0"], {}))
+        )
 
     def _held_inputs(self) -> Iterator[tuple[Word, Word | float]]:
         for word in self.netlist.words(INPUT):
             held = self.netlist.field(word).options.get("trim")
             if held is not None:
-                value = self.netlist.root(self.netlist.find(held, word)) if isinstance(held, str) else float(held)
+                value = (
+                    self.netlist.root(self.netlist.find(held, word)) if isinstance(held, str) else float(held)
+                )
                 if self.netlist.root(word) != value:
                     yield self.netlist.root(word), value
 
@@ -88,10 +98,14 @@ class Trim:
         script = Script(self.dispatch, {**rests(self.layout.diagram), **held})
         script.gather("results", conditions)
         each_guesses = [self.netlist.field(word).guesses for word in self.unknowns]  # type: ignore[attr-defined]
-        guesses = [[g[min(row, len(g) - 1)] for g in each_guesses] for row in range(max(map(len, each_guesses)))]
+        guesses = [
+            [g[min(row, len(g) - 1)] for g in each_guesses] for row in range(max(map(len, each_guesses)))
+        ]
         owner = self.netlist.parts[self.unknowns[0].part]
         names = ", ".join(map(self.netlist.label, self.unknowns))
-        no_balance = getattr(owner.component, "no_balance", f"There is no trim: no balance of {names} was found.")
+        no_balance = getattr(
+            owner.component, "no_balance", f"There is no trim: no balance of {names} was found."
+        )
         kept = "".join(f"{self.layout.text(word)}, " for word in held if word not in self.layout.signals)
         lines = [
             "words = words_of(model)",

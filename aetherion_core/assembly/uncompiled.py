@@ -36,7 +36,9 @@ class UncompiledLibrary(Library):
         """No exception can pass through the library, so it waits here."""
         if self._raised is None or isinstance(self._raised, Exception):
             try:
-                return self._assembly.run_law(number, np.ctypeslib.as_array(words, (self._assembly.layout.size,)))
+                return self._assembly.run_law(
+                    number, np.ctypeslib.as_array(words, (self._assembly.layout.size,))
+                )
             except BaseException as error:
                 self._raised = error
         return self._fault

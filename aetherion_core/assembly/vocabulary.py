@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from aetherion_core.compiled import checked, clipped, small_array
+from aetherion_core.vectors import cross
 
 
 @checked
@@ -29,7 +30,25 @@ def _norm(a: Any) -> float:
     return math.sqrt(a @ a)
 
 
-_ON_REALS = "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp expm1 log log2 log10 log1p sqrt"
+@checked
+def _cross(a: Any, b: Any) -> Any:
+    (ax, ay, az), (bx, by, bz) = a, b
+    return small_array(cross((ax, ay, az), (bx, by, bz)))
+
+
+@checked
+def _log(x: float, base: float = math.e) -> float:
+    return math.log(x) / math.log(base)
+
+
+@checked
+def _power(x: float, y: float) -> float:
+    return x**y
+
+
+_ON_REALS = (
+    "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp expm1 log log2 log10 log1p sqrt"
+)
 _IN_BOTH = {getattr(math, n): getattr(np, n) for n in (*_ON_REALS.split(), "hypot", "pow")}
 _ALWAYS_DEFINED = ("degrees", "radians", "fabs", "copysign", "isnan", "isinf", "isfinite")
 
@@ -37,6 +56,8 @@ _ALWAYS_DEFINED = ("degrees", "radians", "fabs", "copysign", "isnan", "isinf", "
 MAY_BE_UNDEFINED: dict[Any, Callable[..., Any]] = {
     **{ours: ours for ours in _IN_BOTH},
     **{theirs: ours for ours, theirs in _IN_BOTH.items()},
+    math.log: _log,
+    pow: _power,
     math.fmod: np.fmod,
     math.remainder: _remainder,
 }
@@ -56,7 +77,9 @@ PLAIN: dict[Any, Callable[..., Any]] = {
     np.asarray: small_array,
     np.clip: clipped,
     np.dot: _dot,
+    np.cross: _cross,
     np.linalg.norm: _norm,
 }
+OF_ARRAYS: dict[str, Callable[..., Any]] = {"dot": _dot, "sum": sum, "copy": small_array, "clip": clipped}
 # With constant arguments, the build calls these itself.
 MAKERS = (np.array, np.zeros, np.ones, np.full, np.eye, np.diag, np.linspace, np.arange, np.linalg.inv)

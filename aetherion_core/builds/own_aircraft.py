@@ -62,7 +62,9 @@ def _aircraft(name: str, decks: list[Deck], given: Mapping[str, str | float]) ->
     checked: dict[str, str | float] = {}
     typed: dict[str, str] = {}
     for left, choice in given.items():
-        key, value = _mapped(left, choice, decks) if isinstance(choice, str) else (left, _held(left, choice, decks))
+        key, value = (
+            _mapped(left, choice, decks) if isinstance(choice, str) else (left, _held(left, choice, decks))
+        )
         if key in checked:
             raise AetherionError(f"{typed[key]} and --bind {left}={choice} both bind {key}. Drop one.")
         checked[key], typed[key] = value, f"--bind {left}={choice}"
@@ -129,7 +131,9 @@ def build_aircraft(
     try:
         for port, value in (defaults or {}).items():
             if port not in f16_plant.PARAMETERS:
-                raise AetherionError(f"There is no parameter {port!r}.{suggestion(port, f16_plant.PARAMETERS)}")
+                raise AetherionError(
+                    f"There is no parameter {port!r}.{suggestion(port, f16_plant.PARAMETERS)}"
+                )
             system[port] = value
         assembly = Assembly(system)
     except ModelError as error:  # no line of Python is to blame

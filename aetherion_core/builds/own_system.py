@@ -26,7 +26,11 @@ def _within(system: System) -> list[System]:
 
 def leaf_classes(module: Any, base: type) -> list[Any]:
     """The module's own subclasses of `base` that it does not subclass again."""
-    own = [c for c in vars(module).values() if isinstance(c, type) and issubclass(c, base) and c.__module__ == MODULE]
+    own = [
+        c
+        for c in vars(module).values()
+        if isinstance(c, type) and issubclass(c, base) and c.__module__ == MODULE
+    ]
     return [c for c in dict.fromkeys(own) if not any(issubclass(other, c) for other in own if other is not c)]
 
 
@@ -38,7 +42,9 @@ def systems_in(module: Any) -> list[System]:
         raise ModelError(system.place, f"two systems are named {system.name}. Rename one.")
     found = outer or [System.of(component_class()) for component_class in leaf_classes(module, Component)]
     used = {type(part) for system in found for part in system.parts.values()}
-    if leaf_classes(module, Component) and not any(issubclass(c, tuple(leaf_classes(module, Component))) for c in used):
+    if leaf_classes(module, Component) and not any(
+        issubclass(c, tuple(leaf_classes(module, Component))) for c in used
+    ):
         example = "flight = System('Name', plant, your_component)"
         raise AetherionError(f"{module.__file__}: no System holds your components. Add one: {example}.")
     return found

@@ -49,8 +49,14 @@ def build_file(
                 "F16ClosedLoop or TwoStageRocket."
             )
         if (decks or resources) and not slaves:
-            raise AetherionError("--decks and --include go with a subclass. For a System, write F16Plant.system(decks).")
+            raise AetherionError(
+                "--decks and --include go with a subclass. For a System, write F16Plant.system(decks)."
+            )
         models = [model_of(Assembly(system)) for system in systems]
-        subclasses = {c.__name__: subclass_archive(c, path, targets, decks, resources, report) for c in slaves}
+        subclasses = {
+            c.__name__: subclass_archive(c, path, targets, decks, resources, report) for c in slaves
+        }
     written = write_models(models, out, platforms, report) if models else []
-    return written + [write_archive(Path(out, "pythonfmu", f"{n}.fmu"), c, report) for n, c in subclasses.items()]
+    return written + [
+        write_archive(Path(out, "pythonfmu", f"{n}.fmu"), c, report) for n, c in subclasses.items()
+    ]

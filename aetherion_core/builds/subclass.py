@@ -57,7 +57,9 @@ def subclass_archive(
     model = model_of_slave(slave_class, decks)
     compile_all([model], list({*targets, host()}), report)
     loaded = (model.load(), model.blueprint)
-    slave = type(name, (slave_class,), {"load_model": lambda _: loaded})(instance_name=name, resources=str(script.parent))
+    slave = type(name, (slave_class,), {"load_model": lambda _: loaded})(
+        instance_name=name, resources=str(script.parent)
+    )
     slave.checkpoint()  # state that cannot be saved is refused now, not in the middle of a run
     ports = (*model.ports, *map(_as_port, list(slave.vars.values())[len(model.ports) :]))
     description = (vars(slave_class).get("__doc__") or model.blueprint.description).strip().splitlines()[0]

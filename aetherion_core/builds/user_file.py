@@ -5,19 +5,17 @@ import importlib.machinery
 import importlib.util
 import linecache
 import sys
-import sysconfig
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from aetherion_core.assembly.assembled import blamed_on_user
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
-from aetherion_core.modelling.places import is_ours
+from aetherion_core.modelling.places import is_ours, is_users_file
 
 MODULE = "user_model"
 _SHIPPED_ANYWAY = ("aetherion_core", "fmus", "pythonfmu")
@@ -58,12 +56,20 @@ def sources(script: Path) -> dict[str, bytes]:
     return found
 
 
-def _is_users(name: str, module: ModuleType) -> bool:
-    """Of plain Python, and neither installed nor ours."""
-    places = [getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), "")]
-    installed = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
-    is_plain = places[0].endswith(".py") or Path(places[0]).is_dir()
-    return bool(places[0]) and is_plain and not (is_ours(name) or places[0].startswith(installed) or "-packages" in places[0])
+def _users_modules(names: Iterable[str]) -> dict[str, Path]:
+    """Those that are plain Python, and neither installed nor ours."""
+    found = {}
+    for name in names:
+        members = getattr(sys.modules[name], "__dict__", {})
+        path = members.get("__file__") or next(iter(members.get("__path__", ())), "")
+        if (
+            path
+            and is_users_file(path)
+            and not is_ours(name)
+            and (path.endswith(".py") or Path(path).is_dir())
+        ):
+            found[name] = Path(path)
+    return found
 
 
 class _FreshSources:
@@ -72,10 +78,10 @@ class _FreshSources:
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> Any:
         spec: Any = importlib.machinery.PathFinder.find_spec(name, path)
-        if spec and type(spec.loader) is importlib.machinery.SourceFileLoader and name not in sys.builtin_module_names:
-            if _is_users(name, importlib.util.module_from_spec(spec)):
-                spec.loader.get_code = lambda _: compile(Path(spec.origin).read_bytes(), spec.origin, "exec")
-                return spec
+        is_source = spec and (spec.origin or "").endswith(".py") and name not in sys.builtin_module_names
+        if is_source and is_users_file(spec.origin) and not is_ours(name):
+            spec.loader.get_code = lambda _: compile(Path(spec.origin).read_bytes(), spec.origin, "exec")
+            return spec
         return None
 
 
@@ -84,6 +90,12 @@ def imported(script: Path) -> Iterator[Any]:
     """The script as a module. Faults in the user's code are reported with their line."""
     spec: Any = importlib.util.spec_from_file_location(MODULE, script)
     with _importing:
+        beside = (
+            n for n, path in _users_modules(list(sys.modules)).items() if path.is_relative_to(script.parent)
+        )
+        loaded = {
+            name: sys.modules.pop(name) for name in beside if name != "__main__"
+        }  # they may be out of date
         before, module = set(sys.modules), importlib.util.module_from_spec(spec)
         sys.modules[MODULE] = module
         sys.path.insert(0, str(script.parent))
@@ -99,5 +111,6 @@ def imported(script: Path) -> Iterator[Any]:
         finally:
             sys.path.remove(str(script.parent))
             sys.meta_path.remove(_FreshSources)
-            for name in [name for name in set(sys.modules) - before if _is_users(name, sys.modules[name])]:
+            for name in _users_modules(set(sys.modules) - before):
                 del sys.modules[name]  # so that a second build sees edits
+            sys.modules.update(loaded)

@@ -28,7 +28,9 @@ def _require_result_files(
     require_writable([out, plot, checkpoint], inputs)
 
 
-def _deliver(fly: Callable[[Any, bool], Any], out: Path | None, plot: Path | None, shows_progress: bool = True) -> None:
+def _deliver(
+    fly: Callable[[Any, bool], Any], out: Path | None, plot: Path | None, shows_progress: bool = True
+) -> None:
     """Fly, and hand over the rows even if the flight ends early. `fly` takes `progress` and `extremes`."""
     from aetherion_core.cli.display import note, show_frame, working
     from aetherion_core.studies import RunFailed, RunInterrupted

@@ -19,28 +19,37 @@ _TYPE_WORDS = (
 )
 # What Numba says, most telling first, and what we say.
 _CAUSES = (
-    (r"Shapes do not fit: (?:matmul: )?(.*?)\s*$", r"the shapes do not fit ({0}). Check the sizes on both sides."),
+    (r"Shapes do not fit: (.*?)\s*$", r"the shapes do not fit: {0}. Check the sizes."),
     (
         r"Cannot unify (.*) and (.*) for '([^.']*)",
         "{2} is {0} on one path and {1} on another. Give each its own name.",
     ),
-    (r"Can't unify return type", "the function returns different kinds of thing. Return one kind on every path."),
     (
-        r"Unknown attribute '(\w+)' of type (.*)",
-        "{1} has no .{0} in compiled code. Use arithmetic, indexing and loops; keep a history in a VectorState.",
+        r"Can't unify return type",
+        "the function returns different kinds of thing. Return one kind on every path.",
     ),
     (
-        r"wrong tuple length for .*: *expected (\d+), got (\d+)",
+        r"Unknown attribute '(\w+)' of type (.*)",
+        "{1} has no .{0} in compiled code. Use arithmetic, indexing and loops; keep a history in a Memory.",
+    ),
+    (
+        r"wrong tuple length for .*expected (\d+), got (\d+)",
         "{0} values are needed here, and there are {1}.",
     ),
     (r"failed to unpack (.*)", "several values are needed here, and this is {0}."),
     (r">>> (?:static_)?setitem\(float64\*, [^,]*, (.*)\)", "a number is needed here, and this is {0}."),
     (r"Cannot cast (.*) to float64", "a number is needed here, and this is {0}."),
-    (r">>> (?:finite|defined|within|countable)\(([^*]*), float64\*", "a number is needed here, and this is {0}."),
-    (r">>> (?:static_)?setitem\(", "only a VectorState or Memory can be set by index. Build a new vector instead."),
+    (
+        r">>> (?:finite|defined|within|countable)\(([^*]*), float64\*",
+        "a number is needed here, and this is {0}.",
+    ),
+    (
+        r">>> (?:static_)?setitem\(",
+        "only a VectorState or Memory can be set by index. Build a new vector instead.",
+    ),
     (r">>> (?:static_)?getitem\((.*, float64)\)", "an index must be a whole number. Convert it with int()."),
     (r"tuple index out of range", "the index is out of range."),
-    (r">>> (\S+?)\((.*)\)", "{0} cannot be applied to {1}. Work on one number at a time."),
+    (r">>> (?!part_code)(\S+?)\((.*)\)", "{0} cannot be applied to {1}. Work on one number at a time."),
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from aetherion_core.errors import AetherionError, suggestion
-from aetherion_core.fmi.library import HOST_FOLDER, SUFFIXES
+from aetherion_core.host import HOST_FOLDER, SUFFIXES
 
 
 class Target(NamedTuple):

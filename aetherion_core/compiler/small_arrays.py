@@ -1,7 +1,7 @@
 """Vectors and matrices of fixed size, which live in registers and have NumPy's arithmetic.
 
 NumPy itself does each operation at compile time, on arrays of LLVM values, so shapes broadcast as they do
-in Python. The results are named tuples, which Numba can index, unpack and loop over, but will not concatenate.
+in Python. The results are named tuples, which Numba can index, unpack and loop over, but not concatenate.
 """
 
 import math
@@ -86,8 +86,8 @@ def _define(function: Callable[..., Any], on_numbers: Callable[..., Any], on_val
     def type_of(*kinds: Any) -> Any:
         try:
             return _type_of_shape(np.shape(on_numbers(*(np.array(_sample(kind)) for kind in kinds))))
-        except ValueError as error:
-            raise errors.TypingError(f"Shapes do not fit: {error}") from None
+        except ValueError:
+            raise errors.TypingError(f"Shapes do not fit: {' and '.join(map(str, kinds))}") from None
 
     def generate(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
         pairs = zip(call.args, arguments, strict=True)
@@ -106,14 +106,18 @@ def _overload(operation: Callable[..., Any]) -> None:
     if operation is operator.neg:
         overload(operation)(lambda a: (lambda a: on_arrays(a)) if is_meant(a) else None)
     else:
-        overload(operation)(lambda a, b: (lambda a, b: on_arrays(a, b)) if is_meant(a) or is_meant(b) else None)
+        overload(operation)(
+            lambda a, b: (lambda a, b: on_arrays(a, b)) if is_meant(a) or is_meant(b) else None
+        )
 
 
 def _all_finite(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     size = builder.module.declare_intrinsic("llvm.fabs", [ir.DoubleType()])
     values = np.ravel(_unpacked(context, builder, call.args[0], arguments[0]))
     limit = ir.Constant(ir.DoubleType(), math.inf)
-    return reduce(builder.and_, (builder.fcmp_ordered("<", builder.call(size, [v.value]), limit) for v in values))
+    return reduce(
+        builder.and_, (builder.fcmp_ordered("<", builder.call(size, [v.value]), limit) for v in values)
+    )
 
 
 def _type_of_finite(kind: Any) -> Any:

@@ -42,8 +42,8 @@ class Recipe(NamedTuple):
     c_files: Mapping[str, bytes]
 
     def key(self, platform: Platform) -> str:
-        parts = (*(unit.key for unit in self.units), *self.c_files.values(), repr(platform.targets))
-        return stored.digest([tools_digest(), *parts])
+        keys = (unit.key for unit in self.units)
+        return stored.digest([tools_digest(), *keys, *self.c_files.values(), repr(platform.targets)])
 
 
 def silent(message: str) -> None:
@@ -59,8 +59,15 @@ def package_folder(name: str) -> Path:
 @cache
 def sources_digest() -> str:
     """Of all of this product that a model or an archive can be made from."""
-    paths = (path for top in (CORE_FOLDER, CORE_FOLDER.with_name("fmus")) for path in sorted(top.rglob("*.*")))
-    sources = (path for path in paths if path.suffix in (".py", ".c", ".html") and not {"studies", "cli"} & set(path.relative_to(CORE_FOLDER.parent).parts))
+    paths = (
+        path for top in (CORE_FOLDER, CORE_FOLDER.with_name("fmus")) for path in sorted(top.rglob("*.*"))
+    )
+    sources = (
+        path
+        for path in paths
+        if path.suffix in (".py", ".c", ".html")
+        and not {"studies", "cli"} & set(path.relative_to(CORE_FOLDER.parent).parts)
+    )
     return stored.digest(path.read_bytes().replace(b"\r\n", b"\n") for path in sources)
 
 
@@ -109,7 +116,9 @@ def _compile(unit: Unit, triples: Sequence[str]) -> None:
             shutil.copy(bitcode, scratch / "bitcode")
         worker = [sys.executable, "-P", "-m", "aetherion_core.compiler.worker"]
         environment = {**inherited, **_WORKER_ENVIRONMENT, "PYTHONPATH": search_path}
-        if log := _run([*worker, "exported" if unit.is_exported else "hidden", *triples], scratch, environment):
+        if log := _run(
+            [*worker, "exported" if unit.is_exported else "hidden", *triples], scratch, environment
+        ):
             raise explained(log, unit.files) or RuntimeError(f"Compiling {unit.name} failed:\n{log}")
         if not bitcode:
             stored.keep("bitcode", unit.key, (scratch / "bitcode").read_bytes())

@@ -68,8 +68,10 @@ def _described(value: Any, numbers: Mapping[Any, int]) -> str:
     if isinstance(value, CodeType):
         parts = (value.co_code, value.co_exceptiontable, value.co_names, value.co_varnames, value.co_consts)
         return _described((value.co_argcount, *parts), numbers)
+    if isinstance(value, type) and hasattr(value, "_fields"):
+        return f"named tuple {value._fields} {value._field_defaults}"  # type: ignore[attr-defined]
     if hasattr(value, "__name__"):  # a module, a class, or a function of Python's or NumPy's
-        return f"{getattr(value, '__module__', '')} {value.__name__} {getattr(value, '_fields', '')}"
+        return f"{getattr(value, '__module__', '')} {value.__name__}"
     return repr(value)
 
 

@@ -1,4 +1,4 @@
-"""The compiler's process. In its folder it turns `job` into `bitcode`, and that into an object for each triple."""
+"""The compiler's process. It turns the file `job` into `bitcode`, and that into an object for each triple."""
 
 import pickle
 import sys

@@ -70,7 +70,8 @@ class Atmosphere(Component):
 
     def on_crossing(self) -> None:
         raise ValueError(
-            f"The vehicle sank below {LOWEST_M} m altitude, where the atmosphere ends, at t = {self.time_s} s."
+            f"The vehicle sank below {LOWEST_M} m altitude, where the atmosphere ends, "
+            f"at t = {self.time_s} s."
         )
 
 
@@ -153,7 +154,9 @@ class WindReport(Component):
     held_gust_m_s = VectorInput("m/s", 3, source="airflow.gust_m_s")
     held_gust_rad_s = VectorInput("rad/s", 3, source="airflow.gust_rad_s")
 
-    wind_m_s = VectorOutput("m/s", 3, each("Steady wind plus gust, {}", NED), name=each("out.wind_{}_m_s", NED))
+    wind_m_s = VectorOutput(
+        "m/s", 3, each("Steady wind plus gust, {}", NED), name=each("out.wind_{}_m_s", NED)
+    )
     gust_m_s = VectorOutput("m/s", 3, each("Gust along body {}", "xyz"), name=each("out.gust_{}_m_s", "uvw"))
     gust_rad_s = VectorOutput(
         "rad/s", 3, each("The gust's turn about body {}", "xyz"), name=each("out.gust_{}_rad_s", "pqr")

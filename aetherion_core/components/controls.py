@@ -2,7 +2,12 @@
 
 from aetherion_core.modelling import Component, Input
 
-MEANINGS = ("Elevator, positive nose down", "Aileron, positive to roll left", "Rudder, positive to yaw left", "Throttle")
+MEANINGS = (
+    "Elevator, positive nose down",
+    "Aileron, positive to roll left",
+    "Rudder, positive to yaw left",
+    "Throttle",
+)
 
 
 def _surface(name: str, default_deg: float | None, description: str, trim: str | float) -> Input:
@@ -15,4 +20,6 @@ class Controls(Component):
     elevator_deg = _surface("ctrl.el_deg", None, MEANINGS[0], "trim.el_deg")
     aileron_deg = _surface("ctrl.ail_deg", 0.0, MEANINGS[1], 0.0)
     rudder_deg = _surface("ctrl.rdr_deg", 0.0, MEANINGS[2], 0.0)
-    throttle_pct = Input("%", None, MEANINGS[3], name="ctrl.pwr_pct", trim="trim.pwr_pct", minimum=0.0, maximum=100.0)
+    throttle_pct = Input(
+        "%", None, MEANINGS[3], name="ctrl.pwr_pct", trim="trim.pwr_pct", minimum=0.0, maximum=100.0
+    )

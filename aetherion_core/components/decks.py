@@ -54,7 +54,9 @@ class _InFlow(DeckPart):
         self.evaluate = self.equations.define(outputs)
         self.equations.program.require_compilable(self.binding.deck.path)
         used = self.equations.used()
-        self.declare(**{s.name: Input(s.units, source=source) for s, source in self.offers.items() if s.name in used})
+        self.declare(
+            **{s.name: Input(s.units, source=source) for s, source in self.offers.items() if s.name in used}
+        )
 
 
 class AeroDeck(_InFlow, Load):
@@ -67,7 +69,9 @@ class AeroDeck(_InFlow, Load):
 
     part_name = "aero"
     directions = VectorInput("", 4, source="airflow.directions")
-    force_N = VectorOutput("N", 3, each("Aerodynamic force along body {}", "xyz"), name=each("out.aero_F{}_N", "xyz"))
+    force_N = VectorOutput(
+        "N", 3, each("Aerodynamic force along body {}", "xyz"), name=each("out.aero_F{}_N", "xyz")
+    )
     moment_Nm = VectorOutput(
         "N.m",
         3,
@@ -97,7 +101,7 @@ class AeroDeck(_InFlow, Load):
 
 
 class EngineDeck(_InFlow, Load):
-    """Thrust. The arguments are as for AeroDeck, and `usual` are signals that it is an error to leave unbound."""
+    """Thrust. The arguments are as for AeroDeck. A loose input that could be a `usual` signal is refused."""
 
     part_name = "prop"
 
@@ -112,7 +116,7 @@ def _tensor(xx: Any, yy: Any, zz: Any, xy: Any, yz: Any, zx: Any) -> list[Any]:
 
 
 class InertiaDeck(_InFlow, Mass):
-    """Mass properties that follow the offered signals, such as the fuel burnt. Arguments are as for AeroDeck."""
+    """Mass properties that follow signals such as the fuel burnt. The arguments are as for AeroDeck."""
 
     part_name = "inertia"
 
@@ -134,7 +138,11 @@ class FixedInertiaDeck(DeckPart, Mass):
     def __init__(self, binding: Binding) -> None:
         mass_kg, *moments, forward_m, right_m, down_m = properties = inertia_of(binding)
         tensor = _tensor(*moments)
-        if not (np.isfinite(properties).all() and mass_kg > 0.0 and np.linalg.eigvalsh(np.reshape(tensor, (3, 3)))[0] > 0.0):
+        if not (
+            np.isfinite(properties).all()
+            and mass_kg > 0.0
+            and np.linalg.eigvalsh(np.reshape(tensor, (3, 3)))[0] > 0.0
+        ):
             mass = binding.find(signals.MASS_PROPERTIES[0])
             cause = "the mass must be positive, and the inertia tensor positive definite"
             raise DeckError(binding.deck.path, mass.line if mass else 1, cause)

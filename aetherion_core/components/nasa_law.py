@@ -82,7 +82,10 @@ class _NasaLaw(DeckPart):
         name="cmd.latOffset_ft",
     )
     circles_pole = Input(
-        "", 0.0, "Above 0.5, circle the North Pole; otherwise the equator at the date line", name="cmd.circlePoleSW"
+        "",
+        0.0,
+        "Above 0.5, circle the North Pole; otherwise the equator at the date line",
+        name="cmd.circlePoleSW",
     )
 
     alt_m = _feedback("alt_m", "m", starts.ALTITUDE_FT * FOOT_M)

@@ -33,7 +33,9 @@ class Navigation(Component):
         period=math.tau,
     )
     rates_rad_s = VectorOutput("rad/s", 3, each("Inertial {} rate", _TURNS), name=each("out.{}_rad_s", "pqr"))
-    velocity_m_s = VectorOutput("m/s", 3, each("Velocity over the Earth, {}", NED), name=each("out.v_{}_m_s", NED))
+    velocity_m_s = VectorOutput(
+        "m/s", 3, each("Velocity over the Earth, {}", NED), name=each("out.v_{}_m_s", NED)
+    )
     climb_m_s = Output("m/s", "Rate of climb", name="out.altRate_m_s")
     gravitation_m_s2 = Output("m/s2", "Gravitation with J2, without the centrifugal part", name="out.g_m_s2")
 
@@ -73,7 +75,9 @@ class TextbookStates(Component):
         "m/s", 3, each("Velocity over the Earth along body {}", "xyz"), name=_VELOCITY, nominal=100.0
     )
     rates_rad_s = VectorOutput("rad/s", 3, each("Inertial rate about body {}", "xyz"), name=_RATES)
-    euler_rad = VectorOutput("rad", 3, ("Roll angle", "Pitch angle", "Yaw angle"), name=_EULER, period=math.tau)
+    euler_rad = VectorOutput(
+        "rad", 3, ("Roll angle", "Pitch angle", "Yaw angle"), name=_EULER, period=math.tau
+    )
     place_rad = VectorOutput("rad", 2, ("Geodetic latitude", "Longitude"), name=_PLACE, period=math.tau)
     altitude_m = Output("m", "Geodetic altitude", name=_HEIGHT, nominal=1e4)
     slopes = VectorOutput(

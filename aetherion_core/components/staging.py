@@ -1,4 +1,4 @@
-"""The two-stage rocket's sequence. Mass varies within a step, and each event splits the step at its exact time."""
+"""The two-stage rocket's sequence. Mass varies within a step, and events fall at their exact times."""
 
 import math
 

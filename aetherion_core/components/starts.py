@@ -53,9 +53,17 @@ class LevelFlight(Start):
 
     no_balance = _NO_TRIM + "a balance of angle of attack, elevator and throttle, and none was found."
     wind_m_s = VectorInput("m/s", 3, source="wind.ned_m_s")
-    speed_fps = Parameter("ft/s", SPEED_FPS, "True airspeed of the trim", name="vt0_fps", minimum=1.0, maximum=3e4)
+    speed_fps = Parameter(
+        "ft/s", SPEED_FPS, "True airspeed of the trim", name="vt0_fps", minimum=1.0, maximum=3e4
+    )
     altitude_ft = Parameter(
-        "ft", ALTITUDE_FT, "Altitude of the trim", name="alt0_ft", minimum=-16404.0, maximum=3.28e6, nominal=1e4
+        "ft",
+        ALTITUDE_FT,
+        "Altitude of the trim",
+        name="alt0_ft",
+        minimum=-16404.0,
+        maximum=3.28e6,
+        nominal=1e4,
     )
     heading_deg = _angle("heading0_deg", HEADING_DEG, "Initial heading, clockwise from north")
     roll_deg = _angle("roll0_deg", 0.0, "Initial roll angle", 180.0)
@@ -122,7 +130,9 @@ class LevelFlight(Start):
         northward, eastward = earth.geodetic_turn_rates(axes, altitude_m, velocity_ned)
         self.attitude = rotations.attitude_at(axes, self.to_ned)
         self.velocity_m_s = transpose_times(self.to_ned, velocity_ned)
-        self.rates_rad_s = transpose_times(self.to_ned, add(earth.rates_in(axes), (eastward, -northward, 0.0)))
+        self.rates_rad_s = transpose_times(
+            self.to_ned, add(earth.rates_in(axes), (eastward, -northward, 0.0))
+        )
 
 
 class Balance(Component):
@@ -145,7 +155,9 @@ class Balance(Component):
 class Launch(Start):
     """A given attitude and velocity, turning with the Earth."""
 
-    altitude_m = Parameter("m", 0.0, "Initial altitude", name="alt0_m", minimum=-5000.0, maximum=1e6, nominal=1e4)
+    altitude_m = Parameter(
+        "m", 0.0, "Initial altitude", name="alt0_m", minimum=-5000.0, maximum=1e6, nominal=1e4
+    )
     azimuth_deg = _angle("azimuth0_deg", 90.0, "Initial heading, clockwise from north")
     pitch_deg = _angle("pitch0_deg", 90.0, "Initial pitch above the horizon", 90.0)
     roll_deg = _angle("roll0_deg", 0.0, "Initial roll angle")

@@ -27,11 +27,11 @@ class Totals(Component):
         equations = Equations(totals)
 
         def gathered(kind: type, name: str) -> list[Any]:
-            field, found = vars(kind)[name], []
-            for number, part in enumerate(part for part, c in parts.items() if isinstance(c, kind)):
-                shape = field.shape or 1
-                totals.declare(**{f"{name}_{number}": VectorInput(field.unit, shape, source=f"{part}.{name}")})
-                found.append(np.reshape(equations.read(f"{name}_{number}", field.size), field.shape)[()])
+            field, found = vars(kind)[name], list[Any]()
+            for part in (part for part, component in parts.items() if isinstance(component, kind)):
+                own = f"{name}_{len(found)}"
+                totals.declare(**{own: VectorInput(field.unit, field.shape or 1, source=f"{part}.{name}")})
+                found.append(np.array(equations.read(own, field.size), object).reshape(field.shape)[()])
             return found
 
         masses, inertias, cgs = (gathered(Mass, name) for name in ("mass_kg", "inertia_kg_m2", "cg_m"))
@@ -44,7 +44,9 @@ class Totals(Component):
                 arm = own_cg - cg
                 inertia = inertia + (np.eye(3).astype(object) * (arm @ arm) - np.outer(arm, arm)) * own
         loads = {name: reduce(add, gathered(Load, name) or [[0.0] * 3]) for name in ("force_N", "moment_Nm")}
-        totals.evaluate = equations.define({**loads, "mass_kg": [mass], "inertia_kg_m2": inertia.ravel(), "cg_m": cg})
+        totals.evaluate = equations.define(
+            {**loads, "mass_kg": [mass], "inertia_kg_m2": inertia.ravel(), "cg_m": cg}
+        )
         return totals
 
     evaluate: Any = None

@@ -49,7 +49,13 @@ class Turbulence(Component):
         maximum=1e6,
     )
     seed = Parameter(
-        "", 1.0, "Seed of the gusts, a whole number", name="turb.seed", minimum=0.0, maximum=2.0**53, whole=True
+        "",
+        1.0,
+        "Seed of the gusts, a whole number",
+        name="turb.seed",
+        minimum=0.0,
+        maximum=2.0**53,
+        whole=True,
     )
 
     gust_m_s = VectorState("m/s", 3, stored_as="airflow.gust_m_s")

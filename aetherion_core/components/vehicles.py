@@ -15,12 +15,25 @@ from aetherion_core.daveml import Deck, signals
 from aetherion_core.daveml.binding import Binding
 from aetherion_core.modelling import Component, VectorOutput
 
-_CONTROLS = dict(zip(signals.CONTROLS, ("elevator_deg", "aileron_deg", "rudder_deg", "throttle_pct"), strict=True))
+_CONTROLS = dict(
+    zip(signals.CONTROLS, ("elevator_deg", "aileron_deg", "rudder_deg", "throttle_pct"), strict=True)
+)
 
 
 def body_in_air() -> list[Component]:
     """A rigid body in the atmosphere over the rotating Earth. Add a start, a Mass and any Loads."""
-    return [Solver(), RigidBody(), Totals(), NewtonEuler(), Navigation(), TextbookStates(), Atmosphere(), Wind(), Airflow(), AirData()]
+    return [
+        Solver(),
+        RigidBody(),
+        Totals(),
+        NewtonEuler(),
+        Navigation(),
+        TextbookStates(),
+        Atmosphere(),
+        Wind(),
+        Airflow(),
+        AirData(),
+    ]
 
 
 def airframe(aero: Deck, engine: Deck, inertia: Deck, bind: Mapping[str, str | float]) -> list[Component]:
@@ -32,7 +45,11 @@ def airframe(aero: Deck, engine: Deck, inertia: Deck, bind: Mapping[str, str | f
         inertia: The deck of mass properties.
         bind: Maps standard signals to varIDs, or holds varIDs at numbers.
     """
-    wing, motor, offers = Binding(aero, bind), Binding(engine, bind), {s: f"controls.{n}" for s, n in _CONTROLS.items()}
+    wing, motor, offers = (
+        Binding(aero, bind),
+        Binding(engine, bind),
+        {s: f"controls.{n}" for s, n in _CONTROLS.items()},
+    )
     for binding, signal in ((wing, signals.ALPHA), (wing, signals.ELEVATOR), (motor, signals.THROTTLE)):
         if binding.find_input(signal) is None:
             raise binding.missing(signal, binding.deck.inputs)

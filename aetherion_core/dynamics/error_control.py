@@ -77,4 +77,9 @@ def advance(
         radau.begin(rates, model, now_s + step_s)
     radau.abandon(model)
     stalled_s = model.clock.start_s + elapsed_s + (duration_s - left_s)
-    return int(model.scratch.radau.fault) or fail(model, faults.STALLED, stalled_s), duration_s - left_s, 0.0, False
+    return (
+        int(model.scratch.radau.fault) or fail(model, faults.STALLED, stalled_s),
+        duration_s - left_s,
+        0.0,
+        False,
+    )

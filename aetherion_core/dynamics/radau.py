@@ -8,9 +8,9 @@ A stage is the states' increments from the step's start, in this order:
 - lone: states that no other drives, such as an actuator's;
 - the body's position and turn. In `states`, the attitude's quaternion takes the turn's place.
 
-In body axes the loads tie only the coupled ones together, so a bare aircraft's Newton matrix is 6x6. Each lone
-state is solved on its own before them, and the kinematics follow by substitution. The record's shapes give the
-counts, so the compiler sees them as constants.
+In body axes the loads tie only the coupled ones together, so a bare aircraft's Newton matrix is 6x6. Each
+lone state is solved on its own before them, and the kinematics follow by substitution. The record's shapes
+give the counts, so the compiler sees them as constants.
 """
 
 import math
@@ -81,7 +81,9 @@ def fields(coupled: int, lone: int, has_body: bool) -> tuple[Fields, Fields]:
     size = coupled + lone + 6 * has_body
     work = [
         *doubles("factored_s", "contraction", "previous_s", previous_slope=size, increments=(ROWS, size)),
-        *doubles(jacobian=(coupled, coupled), inverses=(coupled, 3, coupled)),  # by columns, for the vector unit
+        *doubles(
+            jacobian=(coupled, coupled), inverses=(coupled, 3, coupled)
+        ),  # by columns, for the vector unit
         # For each lone state: its column of the Jacobian, its diagonal term, and that term's three inverses.
         *doubles(lone=(max(lone, 1), coupled + 4 if lone else 1)),
     ]
@@ -108,7 +110,9 @@ def _move(model: Record, increment: Buffer) -> None:
     for i in range(turn if has_body else size):
         model.states[i] = start[i] + increment[i]
     if has_body:
-        store_quaternion(model.states, turn, rotations.turned(load_quaternion(start, turn), load(increment, turn)))
+        store_quaternion(
+            model.states, turn, rotations.turned(load_quaternion(start, turn), load(increment, turn))
+        )
 
 
 @compiled
@@ -236,7 +240,11 @@ def _add_to_column(stages: Buffer, i: int, values: Vec3) -> None:
 def _in_eigenbasis(inverses: Vec3, parts: Vec3) -> Vec3:
     """The product of two triples, each a real number and then a complex one."""
     (inverse, inverse_re, inverse_im), (real, pair_re, pair_im) = inverses, parts
-    return (inverse * real, inverse_re * pair_re - inverse_im * pair_im, inverse_re * pair_im + inverse_im * pair_re)
+    return (
+        inverse * real,
+        inverse_re * pair_re - inverse_im * pair_im,
+        inverse_re * pair_im + inverse_im * pair_re,
+    )
 
 
 @compiled
@@ -266,7 +274,10 @@ def _correct(model: Record, step_s: float) -> None:
         turn, drift = position + 3, scratch.slopes
         for axis in range(3):
             _add_to_column(change, turn + axis, _quadrature(change, RATES + axis, step_s))
-        to_earth, velocity = rotations.matrix(load_quaternion(scratch.start, turn)), load(scratch.start, VELOCITY)
+        to_earth, velocity = (
+            rotations.matrix(load_quaternion(scratch.start, turn)),
+            load(scratch.start, VELOCITY),
+        )
         for stage in range(3):
             swing = cross(load(change[stage], turn), velocity)
             store(drift[stage], position, times(to_earth, add(load(change[stage], VELOCITY), swing)))

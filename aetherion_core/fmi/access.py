@@ -14,7 +14,9 @@ from aetherion_core.kernel.tables import row
 
 FIXED, TUNABLE, INPUT, OUTPUT, STATE = range(5)  # a port's role
 # Reading a port `needs` a freshness, and setting one in flight `leaves` no more than another.
-PORT = row("slot", "type", "role", "whole", reals=("minimum", "maximum", "period", "nominal", "needs", "leaves"))
+PORT = row(
+    "slot", "type", "role", "whole", reals=("minimum", "maximum", "period", "nominal", "needs", "leaves")
+)
 port_table = linked_table("aetherion_ports", PORT)
 
 _GET_REAL, _SET_REAL = calls.NUMBERS["fmi2GetReal"], calls.NUMBERS["fmi2SetReal"]  # the other types follow

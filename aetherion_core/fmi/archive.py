@@ -89,6 +89,7 @@ def _shipped_sources() -> dict[str, bytes]:
         core: [
             core / "__init__.py",
             core / "errors.py",
+            core / "host.py",
             *(core / "fmi" / f"{name}.py" for name in ("__init__", "library", "ports")),
             *(core / "fmi" / "python_slave").glob("*.py"),
         ],

@@ -33,7 +33,7 @@ def _coarseness_s(time_s: float, step_s: float) -> float:
 
 @compiled
 def _may_pass_stop(model: Record, time_s: float, step_s: float) -> bool:
-    """Summed steps drift. They may end just past the stop time, or just short and so cause one more like them."""
+    """Summed steps drift. They may end just past the stop time, or just short and so cause one more."""
     stop_s = model.session.stop_time_s
     if time_s + step_s <= stop_s + 1e-9 * (1.0 + abs(stop_s)) + _coarseness_s(time_s, step_s):
         return True

@@ -37,7 +37,7 @@ def _check(
             return fault
         role = ports[knowns[i]].role
         is_parameter = role < INPUT and model.clock.mode == INITIALISING
-        if not (is_parameter or role == INPUT or role == STATE):
+        if not (is_parameter or role == INPUT or role == STATE):  # noqa: SIM109
             return fail(model, faults.NOT_A_KNOWN, knowns[i])
         if not math.isfinite(direction[i]):
             return fail(model, faults.BAD_DIRECTION, knowns[i], direction[i])

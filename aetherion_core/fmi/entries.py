@@ -74,7 +74,11 @@ def model_deserialise(model: Record, saved: Record, words: Buffer, size_bytes: i
     lifecycle.reset(saved)
     fault = checkpoint.read(model, words, size_bytes, saved)
     for port in access.port_table():
-        if not fault and port.role < access.OUTPUT and access.check_value(port, saved, 0, words_of(saved)[port.slot]):
+        if (
+            not fault
+            and port.role < access.OUTPUT
+            and access.check_value(port, saved, 0, words_of(saved)[port.slot])
+        ):
             fault = fail(model, faults.CHECKPOINT_DAMAGED)
     return fault
 
@@ -91,7 +95,9 @@ def model_differentiate(
     model: Record, above: Record, below: Record, unknowns: Buffer, count: int,
     knowns: Buffer, known_count: int, direction: Buffer, result: Buffer,
 ) -> int:  # fmt: skip
-    return derivative.differentiate(model, above, below, unknowns, count, knowns, known_count, direction, result)
+    return derivative.differentiate(
+        model, above, below, unknowns, count, knowns, known_count, direction, result
+    )
 
 
 @cache

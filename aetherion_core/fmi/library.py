@@ -1,9 +1,7 @@
 """A standalone FMU's library, called through ctypes."""
 
 import ctypes
-import platform
 import struct
-import sys
 import weakref
 from array import array
 from collections.abc import Sequence
@@ -12,11 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from aetherion_core.errors import AetherionError
-
-SUFFIXES = {"linux64": ".so", "win64": ".dll", "darwin64": ".dylib", "aarch64-linux": ".so"}
-HOST_FOLDER = {"win32": "win64", "darwin": "darwin64"}.get(sys.platform) or (
-    "aarch64-linux" if platform.machine() == "aarch64" else "linux64"
-)
 
 _CO_SIMULATION = 1
 _Logger = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int, c_char_p, c_char_p)

@@ -33,8 +33,10 @@ def tag(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little")
 
 
-def describe(fields: Mapping[str, range], model: str, decks: str, build: str) -> tuple[np.ndarray, np.ndarray]:
-    """A checkpoint with its values and checksum left blank, and the table of its fields. The last is `work`."""
+def describe(
+    fields: Mapping[str, range], model: str, decks: str, build: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """A checkpoint with blank values and checksum, and the table of its fields. The last is `work`."""
     template, rows = [int(MAGIC), FORMAT_VERSION, 0, tag(model), tag(decks), tag(build)], []
     for name, words in fields.items():
         name_words = as_words(name.encode()).tolist()

@@ -20,7 +20,7 @@ _FIRST_STEP_S = 1e-6  # short, so that a rebound is seen above zero before it fa
 def watcher(crossings: Callable[[Buffer, Buffer], int], count: int) -> Callable[..., tuple[int, int, float]]:
     @inlined
     def lowest_crossing(model: Record, elapsed_s: float, may_arm: bool) -> tuple[int, int, float]:
-        """A fault, the armed crossing with the lowest value, and that value. One is armed once not below 0."""
+        """A fault, the armed crossing with the lowest value, and that value. Reaching 0 or above arms one."""
         values, which, lowest = stack(count), 0, math.inf
         set_now(model, elapsed_s)
         fault = crossings(words_of(model), values)
@@ -36,7 +36,9 @@ def watcher(crossings: Callable[[Buffer, Buffer], int], count: int) -> Callable[
 
 
 def locator(
-    flow: Flow, lowest_crossing: Callable[..., tuple[int, int, float]], handle: Callable[[Buffer, int, bool], int]
+    flow: Flow,
+    lowest_crossing: Callable[..., tuple[int, int, float]],
+    handle: Callable[[Buffer, int, bool], int],
 ) -> tuple[Integrate, OnCrossing]:
     @compiled
     def locate(model: Record, from_s: float, step_s: float) -> tuple[int, float]:

@@ -60,7 +60,9 @@ CHECKPOINT_LONG = _fault(
 )
 CHECKPOINT_DAMAGED = _fault("The checkpoint is damaged: its checksum or contents are wrong.")
 CHECKPOINT_MODEL = _fault("The checkpoint belongs to another model.")
-CHECKPOINT_DECKS = _fault("The checkpoint was made with other decks, or with components that have other fields.")
+CHECKPOINT_DECKS = _fault(
+    "The checkpoint was made with other decks, or with components that have other fields."
+)
 CHECKPOINT_FIELD = _fault(
     "The checkpoint holds state that this release does not know. Use the release that made it."
 )

@@ -26,7 +26,13 @@ def back_at(value: Any, words: Buffer, fault: int) -> Any:
 
 @checked
 def stop(words: Buffer, fault: int, a: float = 0.0, b: float = 0.0, c: float = 0.0, d: float = 0.0) -> None:
-    words[FAULT], words[_VALUES], words[_VALUES + 1], words[_VALUES + 2], words[_VALUES + 3] = fault, a, b, c, d
+    words[FAULT], words[_VALUES], words[_VALUES + 1], words[_VALUES + 2], words[_VALUES + 3] = (
+        fault,
+        a,
+        b,
+        c,
+        d,
+    )
     if fault:  # always, but Numba needs a path that returns
         raise ArithmeticError
 

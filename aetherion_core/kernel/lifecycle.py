@@ -68,7 +68,7 @@ def _try_sample(words: Buffer, sampler: Record, keeps_outputs: bool) -> int:
 
 @compiled
 def _initialise(model: Record) -> tuple[int, int]:
-    """From the parameters and inputs alone, so it may be done again. Returns a fault and the seeded inputs."""
+    """From the parameters and inputs alone, so it can be repeated. Returns a fault and the seeded inputs."""
     words, fault = words_of(model), OK
     for field in tables.restarts():
         copy_words(words, field.slot, tables.defaults(), field.slot, field.count)

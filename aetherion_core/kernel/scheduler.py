@@ -62,7 +62,9 @@ def _pass_time(model: Record, duration_s: float) -> None:
         words[sampler.since] = since_s if since_s < period_s - _slack_s(period_s) else 0.0
 
 
-def scheduler(hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing, is_inert: bool) -> Callable[..., int]:
+def scheduler(
+    hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing, is_inert: bool
+) -> Callable[..., int]:
     """`is_inert`: nothing in the plant changes with time, so only samples can split a step."""
     before_step, longest_substep, after_substep, times_to_events, on_event, event_count, observe = hooks
 

@@ -1,4 +1,4 @@
-"""What the linker gives the kernel. Compiled once, it serves every system through these tables and functions."""
+"""What the linker gives the kernel. Compiled once, it serves every system through these."""
 
 import numpy as np
 

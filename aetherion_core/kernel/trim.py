@@ -81,7 +81,9 @@ def _newton(imbalance: Imbalance, words: Buffer, unknowns: np.ndarray, system: B
 
 
 @compiled
-def trim(imbalance: Imbalance, model: Record, unknowns: np.ndarray, guesses: np.ndarray, no_balance: int) -> int:
+def trim(
+    imbalance: Imbalance, model: Record, unknowns: np.ndarray, guesses: np.ndarray, no_balance: int
+) -> int:
     """Try each row of guesses until one balances. A failure blames the first unknown that is at a limit."""
     words, scratch, least, last_fault = words_of(model), model.scratch.trim, math.inf, no_balance
     for guess in guesses:

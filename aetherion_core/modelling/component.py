@@ -40,7 +40,9 @@ class Component:
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         members = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
         component = super().__new__(cls)
-        vars(component)["_sheet"] = Sheet(component, {n: v for n, v in members.items() if isinstance(v, Field)})
+        vars(component)["_sheet"] = Sheet(
+            component, {n: v for n, v in members.items() if isinstance(v, Field)}
+        )
         return component
 
     def __init__(self, **given: Any) -> None:

@@ -26,7 +26,9 @@ class Equations:
 
     def used(self) -> set[str]:
         """The fields that any result depends on."""
-        return {self.reads[i][0] for output in range(len(self.writes)) for i in self.program.inputs_of(output)}
+        return {
+            self.reads[i][0] for output in range(len(self.writes)) for i in self.program.inputs_of(output)
+        }
 
     def __call__(self) -> None:
         sheet = self._sheet

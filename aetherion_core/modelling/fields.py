@@ -150,7 +150,12 @@ class VectorInput(Field[Vector]):
     kind = INPUT
 
     def __init__(
-        self, unit: Text, shape: Shape, default: Any = None, description: Text = "", **options: Unpack[Options]
+        self,
+        unit: Text,
+        shape: Shape,
+        default: Any = None,
+        description: Text = "",
+        **options: Unpack[Options],
     ) -> None:
         super().__init__(unit, shape, default, description, options)
 

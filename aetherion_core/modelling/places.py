@@ -1,6 +1,7 @@
 """Where in a user's file something was written, for the errors that point there."""
 
 import sys
+import sysconfig
 from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
@@ -36,6 +37,11 @@ class ModelError(AetherionError):
 
 def is_ours(module: str | None) -> bool:
     return (module or "").partition(".")[0] in _OUR_PACKAGES
+
+
+def is_users_file(path: str) -> bool:
+    """Neither Python's own nor an installed package's."""
+    return not (path.startswith(("<", sysconfig.get_path("stdlib"))) or "-packages" in path)
 
 
 def caller() -> Place:

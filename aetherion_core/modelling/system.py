@@ -89,7 +89,9 @@ class System:
             return element(given, index)
         if not given and field.options.get("private"):
             return ""
-        return (given or (field.attribute if self.is_alone else f"{part}.{field.attribute}")) + field.suffix(index)
+        return (given or (field.attribute if self.is_alone else f"{part}.{field.attribute}")) + field.suffix(
+            index
+        )
 
     def _ends(self) -> Iterator[tuple[str, Sheet, str, int]]:
         for part, component in self.parts.items():

@@ -25,10 +25,14 @@ class Table:
         try:
             *axes, values = (np.array(array, float) for array in arrays)
         except (TypeError, ValueError):
-            raise ModelError(caller(), "a Table takes breakpoints and values, in rows of equal length.") from None
+            raise ModelError(
+                caller(), "a Table takes breakpoints and values, in rows of equal length."
+            ) from None
         self.axis_count, self.shape = len(axes), values.shape[len(axes) :]
         if not 0 < len(axes) <= _MOST_AXES:
-            raise ModelError(caller(), f"a Table takes from 1 to {_MOST_AXES} lists of breakpoints, then values.")
+            raise ModelError(
+                caller(), f"a Table takes from 1 to {_MOST_AXES} lists of breakpoints, then values."
+            )
         if not all(a.ndim == 1 and len(a) and np.isfinite(a).all() and (np.diff(a) > 0).all() for a in axes):
             raise ModelError(caller(), "a Table's breakpoints must be finite and rising.")
         sizes = tuple(map(len, axes))

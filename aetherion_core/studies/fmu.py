@@ -11,7 +11,8 @@ import fmpy
 
 from aetherion_core.cache import cached
 from aetherion_core.errors import AetherionError, suggestion
-from aetherion_core.fmi.library import HOST_FOLDER, SUFFIXES, Instance, Library
+from aetherion_core.fmi.library import Instance, Library
+from aetherion_core.host import HOST_FOLDER, SUFFIXES
 from aetherion_core.studies import angles
 
 MAX_UNPACKED_BYTES = 2**30
@@ -80,7 +81,9 @@ class Fmu:
     def deck_digest(self) -> str:
         """All that a sweep of format 1 knows of its FMU."""
         archive = zipfile.ZipFile(io.BytesIO(self.content))
-        return digest(archive.read(name) for name in sorted(archive.namelist()) if name.startswith("resources/"))
+        return digest(
+            archive.read(name) for name in sorted(archive.namelist()) if name.startswith("resources/")
+        )
 
     def names(self, *causalities: str) -> list[str]:
         return [name for name, variable in self.variables.items() if variable.causality in causalities]

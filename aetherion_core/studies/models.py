@@ -1,4 +1,4 @@
-"""Opens what a study names as its model: one of ours, an archive, a Python file of components, or a System."""
+"""Opens a study's model: one of ours, an archive, a Python file of components, or a System."""
 
 import logging
 import re
@@ -43,7 +43,10 @@ def _archives(models: list[Model]) -> list[Path]:
         from aetherion_core.fmi.archive import standalone  # slow to import
 
         compile_all(missing, [host], _log.info)
-        found |= {m.key: stored.keep("archives", f"{m.key}-{host.name}", standalone(m, [host]), ".fmu") for m in missing}
+        found |= {
+            m.key: stored.keep("archives", f"{m.key}-{host.name}", standalone(m, [host]), ".fmu")
+            for m in missing
+        }
     return [Path(str(found[model.key])) for model in models]
 
 
@@ -76,7 +79,9 @@ def _open_script(path: Path, name: str, uncompiled: bool) -> Fmu:
         if not systems:
             raise AetherionError(f"{path} defines no Component and no System. Run a subclass with FMPy.")
         if name not in systems and (name or len(systems) > 1):
-            raise AetherionError(f"Name one of the systems, as in {path.name}:{min(systems)}.{suggestion(name, systems)}")
+            raise AetherionError(
+                f"Name one of the systems, as in {path.name}:{min(systems)}.{suggestion(name, systems)}"
+            )
         return _open_system(systems[name or min(systems)], uncompiled)
 
 

@@ -36,4 +36,8 @@ class Ball(Component):
         self.gravity_m_s2 = 2.0
 
 
-toys = System("Toys", Ball(), flap=Actuator(command_deg=3.0, angle_deg=State("deg", name="flap", rests_at=Actuator.command_deg)))
+toys = System(
+    "Toys",
+    Ball(),
+    flap=Actuator(command_deg=3.0, angle_deg=State("deg", name="flap", rests_at=Actuator.command_deg)),
+)

@@ -89,7 +89,9 @@ class Mixer(Component):
         mixed = ROWS(self.signal[0]) @ (self.turning - before)
         most = LIMITS["usual"].most
         self.filtered = np.clip(mixed, -most, most) if self.is_clipped else mixed
-        self.scheduled = self.scale * SCHEDULE(self.signal[0], self.signal[1]) + np.interp(self.size, [0, 2], [5, 6])
+        self.scheduled = self.scale * SCHEDULE(self.signal[0], self.signal[1]) + np.interp(
+            self.size, [0, 2], [5, 6]
+        )
         self.history[int(self.count) % 3] = dead_zone(self.signal[1], width=0.2)
         self.count += 1
         total = 0.0

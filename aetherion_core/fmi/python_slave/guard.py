@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.fmi.library import HOST_FOLDER, SUFFIXES, Library
+from aetherion_core.fmi.library import Library
 from aetherion_core.fmi.ports import BLUEPRINT_FILE, Blueprint
+from aetherion_core.host import HOST_FOLDER, SUFFIXES
 
 _CALLED_BY_THE_BINARY = (
     "setup_experiment", "enter_initialization_mode", "exit_initialization_mode", "terminate",

@@ -134,10 +134,14 @@ class _Derivatives:
         self.fmu, self.instance = fmu, instance
         real = [name for name, variable in fmu.variables.items() if variable.type == "Real"]
         self.locals = [name for name in real if fmu.variables[name].causality == "local"]
-        self.moving = [name for name in self.locals if f"der({name})" in fmu.variables and name not in _POSITION]
+        self.moving = [
+            name for name in self.locals if f"der({name})" in fmu.variables and name not in _POSITION
+        ]
         self.states = self.moving + self._prefixed("held.")
         self.inputs = [name for name in real if fmu.variables[name].causality == "input"]
-        self.outputs = [n for n in real if fmu.variables[n].causality == "output" and not n.startswith("trim.")]
+        self.outputs = [
+            n for n in real if fmu.variables[n].causality == "output" and not n.startswith("trim.")
+        ]
         self.names = [name.partition(".")[2] for name in self.states]
         self._rows = [*(f"der({name})" for name in self.moving), *self.outputs, *self._prefixed("next.")]
         unknowns, knowns = fmu.references(self._rows), fmu.references(self.states + self.inputs)
@@ -181,7 +185,9 @@ def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource =
     fmu = open_fmu(model)
     is_aircraft = "trim.alpha_deg" in fmu.variables
     if _POSITION[0] in fmu.variables and not is_aircraft:
-        raise AetherionError(f"{fmu.name} has no trim. Use F16Plant, or an aircraft from `aetherion build --name`.")
+        raise AetherionError(
+            f"{fmu.name} has no trim. Use F16Plant, or an aircraft from `aetherion build --name`."
+        )
     if is_aircraft and _POSITION[0] not in fmu.variables:
         raise AetherionError(f"{fmu.name} has no derivatives. Build it again with this release.")
     instance = fmu.start(overrides or {})
@@ -189,12 +195,20 @@ def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource =
         raise AetherionError(
             f"Heading is no usable state near a pole. Keep lat0_deg within {_HIGHEST_LATITUDE_DEG:g}."
         )
-    found, trim = _Derivatives(fmu, instance), trim_of(fmu, instance) if is_aircraft else pd.Series(dtype=float)
+    found, trim = (
+        _Derivatives(fmu, instance),
+        trim_of(fmu, instance) if is_aircraft else pd.Series(dtype=float),
+    )
     matrices, samplers = found.between_samples(), found.samplers()
     if not samplers:
         return LinearModel(*matrices, found.names, found.inputs, found.outputs, trim)
     discrete, period_s = sampled.discretised(matrices, samplers), float(sampled.common_period_s(samplers))
     # An output that each sample overwrites unread is no state.
     kept = discrete.A.any(axis=0) | discrete.C.any(axis=0) | (np.arange(len(found.names)) < len(found.moving))
-    discrete, names = sampled.only(discrete, kept), [n for n, is_kept in zip(found.names, kept, strict=True) if is_kept]
-    return LinearModel(*sampled.continuous(discrete, period_s), names, found.inputs, found.outputs, trim, discrete, period_s)
+    discrete, names = (
+        sampled.only(discrete, kept),
+        [n for n, is_kept in zip(found.names, kept, strict=True) if is_kept],
+    )
+    return LinearModel(
+        *sampled.continuous(discrete, period_s), names, found.inputs, found.outputs, trim, discrete, period_s
+    )

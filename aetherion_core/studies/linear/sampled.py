@@ -31,7 +31,9 @@ def common_period_s(samplers: Sequence[Sampler]) -> Fraction:
     common = Fraction(math.lcm(*(p.numerator for p in periods)), math.gcd(*(p.denominator for p in periods)))
     if sum(common / period for period in periods) > _MOST_TICKS:
         listed = ", ".join(f"{sampler.period_s:g}" for sampler in samplers)
-        raise AetherionError(f"The sample periods ({listed} s) need a small common multiple to be linearised.")
+        raise AetherionError(
+            f"The sample periods ({listed} s) need a small common multiple to be linearised."
+        )
     return common
 
 

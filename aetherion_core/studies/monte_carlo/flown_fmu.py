@@ -85,7 +85,10 @@ def named(journal: Journal, model: str) -> Fmu:
 
 def to_go_on(journal: Journal, model: str) -> Fmu:
     """The FMU for more runs of a scenario that names `model`."""
-    own, is_gone = kept(journal), model == journal.scenario.model and not (file_of(model)[0] or Path(model)).exists()
+    own, is_gone = (
+        kept(journal),
+        model == journal.scenario.model and not (file_of(model)[0] or Path(model)).exists(),
+    )
     if own and (is_gone or _is_same_built_in(journal, model)):
         return own
     fmu = named(journal, model)
