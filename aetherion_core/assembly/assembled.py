@@ -72,7 +72,8 @@ class Assembly:
                 raise ModelError(
                     netlist.place(word),
                     f"the input {name} is not wired. Give it a wire, "
-                    f"as in {part.class_name}({word.field}=...), or a default, which makes it an input of the FMU.",
+                    f"as in {part.class_name}({word.field}=...), or a default, "
+                    "which makes it an input of the FMU.",
                 )
             is_whole = netlist.field(word).options.get("whole")
             if default is not None and not (lowest <= default <= highest and not (is_whole and default % 1)):
@@ -90,8 +91,8 @@ class Assembly:
     def trimmed(self, changes: Mapping[str, float]) -> Record:
         """A record after the trim, which runs here as plain Python. `changes` are values for ports."""
         layout = self.layout
-        fields: Any = {**(layout.dtype.fields or {}), "end": (np.dtype("f8"), 8 * layout.size)}
-        record = blank(np.dtype(fields))
+        fields: Any = layout.dtype.fields
+        record = blank(np.dtype(fields | {"end": (np.dtype("f8"), 8 * layout.size)}))
         words = words_of(record)
         words[:-1] = layout.defaults({self.netlist.ports[name]: value for name, value in changes.items()})
         run_method, fault = next(iter(self.entries)), OK
