@@ -2,6 +2,7 @@
 
 WIND = ("wind.north_mps", "wind.east_mps", "wind.down_mps")
 ATMOSPHERE = ("atm.deltaT_K", "atm.deltaP_sl_Pa")
+PATH = ("out.keas_kt", "out.nz_g", "out.gamma_deg", "out.course_deg", "out.height_m", "out.on_ground")
 OUTPUTS = (
     "out.alt_m", "out.lat_deg", "out.lon_deg", "out.yaw_rad", "out.pitch_rad", "out.roll_rad",
     "out.p_rad_s", "out.q_rad_s", "out.r_rad_s", "out.v_north_m_s", "out.v_east_m_s", "out.v_down_m_s",

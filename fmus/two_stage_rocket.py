@@ -36,8 +36,9 @@ class TwoStageRocket(CachedSlave):
             parts.InertiaDeck(Binding(tanks), parts.STAGE_SIGNALS),
             parts.Staging(motors, tanks),
             parts.ReportedThrust(motors),
+            parts.Ground(can_lift_off=True),
             description="NASA's two-stage rocket in an unguided gravity turn, with exact event times.",
-            ports=(*_PORTS, *parts.TEXTBOOK_PORTS),
+            ports=(*_PORTS, *parts.TEXTBOOK_PORTS, "ground.elevation_m", *flight_ports.PATH),
             step_s=0.02,
             stop_time_s=200.0,
         )

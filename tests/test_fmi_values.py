@@ -108,17 +108,15 @@ def test_an_impossible_trim_names_the_limit_and_can_be_mended(load, kind, flight
 
 
 @pytest.mark.parametrize("controls", list(product((-25, 25), (-21.5, 0, 21.5), (-30, 30), (0, 100))), ids=str)
-def test_full_deflections_give_finite_outputs_or_an_error(load, controls):
+def test_full_deflections_give_finite_outputs_down_to_the_ground(load, controls):
     plant = load("F16Plant").start(
         {"alt0_ft": 30_000, "vt0_fps": 900, "xcg_from_ac_ft": 1.132 if controls[3] else -0.5}
     )
-    plant.set(dict(zip(CONTROLS, controls, strict=True))).log.clear()
+    plant.set(dict(zip(CONTROLS, controls, strict=True)))
     try:
         assert np.isfinite(plant.fly(600, 0.1)).all()
     except FMICallException:
-        # Flying exactly backwards, the tables jump from one end to the other.
-        is_backwards = "jump back and forth" in plant.log[0] and abs(plant["out.alpha_deg"]) > 179.9
-        assert is_backwards or "sank below" in plant.log[0]
+        assert plant["out.on_ground"]
 
 
 @pytest.mark.parametrize(

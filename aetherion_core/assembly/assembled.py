@@ -22,7 +22,7 @@ from aetherion_core.compiled import Buffer, Record, blank, words_of
 from aetherion_core.compiler.unit import Unit, unit_of
 from aetherion_core.errors import AetherionError
 from aetherion_core.kernel.faults import OK
-from aetherion_core.modelling import System
+from aetherion_core.modelling import Finished, System
 from aetherion_core.modelling.fields import INPUT, PARAMETER
 from aetherion_core.modelling.places import ModelError, Place, is_ours, is_users_file
 
@@ -84,6 +84,8 @@ class Assembly:
         method = self._dispatch.laws[number - FIRST_LAW]
         try:
             run_in_python(self.layout, method, words)
+        except Finished:
+            raise
         except Exception as error:
             raise blamed_on_user(error, method.place) from error
         return OK

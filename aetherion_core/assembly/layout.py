@@ -131,7 +131,8 @@ class Layout:
     def checkpoint_fields(self) -> dict[str, range]:
         netlist = self.diagram.netlist
         clock = {_CLOCK_NAMES.get(n, n): words for n, words in self._named.items() if n.startswith("clock.")}
-        fields = {**clock, **{n: w for n, w in self._named.items() if n == "disarmed"}}
+        crossings = zip(self.diagram.of_kind("crossing"), self._named.get("disarmed", ()), strict=True)
+        fields = {**clock, **{f"disarmed({m.part.name})": range(slot, slot + 1) for m, slot in crossings}}
         for word, slot in self.slots.items():
             if slot not in self.saved or slot in self._work or word in netlist.drivers:
                 continue

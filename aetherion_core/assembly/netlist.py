@@ -141,13 +141,13 @@ class Netlist:
             found.update({f"{part.name}.{name}": part.words(name) for name in part.fields})
         return found
 
-    def find(self, name: str, wanted_by: Word) -> Word:
+    def find(self, name: str, wanted_by: Word, is_element: bool = False) -> Word:
         """By a port's name or by part.field: of a vector, the element that matches."""
         found = self._by_name.get(name, [])
-        if len(found) != self.field(wanted_by).size:
+        if len(found) != (1 if is_element else self.field(wanted_by).size):
             cause = f"{self.path(wanted_by)} needs {name!r}, which this system does not have in that size."
             raise ModelError(self.place(wanted_by), cause + suggestion(name, self._by_name))
-        return found[wanted_by.at]
+        return found[0 if is_element else wanted_by.at]
 
     def rest_of(self, state: Word) -> Word | None:
         """What a state rests at."""
@@ -158,6 +158,11 @@ class Netlist:
             cause = f"rests_at of {state.field} must be a field of that size, declared above it."
             raise ModelError(self.field(state).place, cause)
         return self.root(Word(state.part, rest.attribute, state.at))
+
+    def switch_of(self, word: Word) -> Word | None:
+        """What says whether an Unknown or a Condition counts."""
+        switch = self.field(word).options.get("when")
+        return self.root(Word(word.part, switch.attribute)) if switch else None
 
     def _driver(self, word: Word) -> Word | None:
         given, options = self.default(word), self.field(word).options
@@ -174,6 +179,8 @@ class Netlist:
         is_optional = self.system.is_alone or (options.get("private") and given is not None)
         if not source or was_given:
             return None
+        if not isinstance(source, str):
+            return self.find(source[word.at], word, is_element=True)
         if is_optional and self._by_name.get(source, [word])[0][:2] == word[:2]:
             return None
         return self.find(source, word)

@@ -86,7 +86,7 @@ def model_of(
         filled(checkpoint.blank_checkpoint, blank),
         filled(checkpoint.checkpoint_fields, fields),
         filled(calls.legal_modes, calls.legal_mode_masks(has_checkpoints)),
-        filled(entries.deck_sums, ((len(deck), checkpoint.checksum_of(deck)) for deck in decks.values())),
+        filled(entries.deck_sums, ((len(deck), entries.deck_sum(deck)) for deck in decks.values())),
     ])  # fmt: skip
     declarations = [*units[0].declarations, *([] if laws else [header.laws_stand_in(not compiles_laws)])]
     names = [port.name for port in blueprint.ports]

@@ -15,7 +15,14 @@ from aetherion_core.compiler.unit import Entries
 from aetherion_core.dynamics import error_control
 from aetherion_core.kernel import crossings, scheduler
 from aetherion_core.kernel.faults import OK
-from aetherion_core.kernel.record import HEAD_SLOTS, LOADS_FRESH, MOTION_FRESH, STALE, STATES_FRESH
+from aetherion_core.kernel.record import (
+    HEAD_SLOTS,
+    LOADS_FRESH,
+    MOTION_FRESH,
+    PATH_FRESH,
+    STALE,
+    STATES_FRESH,
+)
 
 
 @inlined
@@ -81,7 +88,7 @@ class Plant:
         fields = [
             w for w in published if w.field in self.diagram.netlist.parts[w.part].fields or w in extra_rates
         ]
-        for level in (MOTION_FRESH, LOADS_FRESH, STATES_FRESH):
+        for level in (MOTION_FRESH, LOADS_FRESH, PATH_FRESH, STATES_FRESH):
             words = [
                 w
                 for w in fields

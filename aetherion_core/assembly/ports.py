@@ -11,7 +11,7 @@ from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.trimming import rests
 from aetherion_core.fmi import access
 from aetherion_core.fmi.ports import Port
-from aetherion_core.kernel.record import HELD_FRESH, LOADS_FRESH, STATES_FRESH
+from aetherion_core.kernel.record import HELD_FRESH, PATH_FRESH, STATES_FRESH
 from aetherion_core.modelling.fields import INPUT, PARAMETER, element
 from aetherion_core.modelling.places import ModelError
 
@@ -114,7 +114,7 @@ class Ports:
         start = self.starts.get(word, self.netlist.default(word))
         spoilt = self._first_spoilt.get(word, STATES_FRESH)
         port = replace(port, start=start, minimum=lowest, maximum=highest, whole=is_whole)
-        return Located(port, slot, role, min(spoilt - 1.0, LOADS_FRESH))
+        return Located(port, slot, role, min(spoilt - 1.0, PATH_FRESH))
 
     @cached_property
     def _first_spoilt(self) -> dict[Word, float]:

@@ -3,6 +3,7 @@
 import ast
 import linecache
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,9 @@ from aetherion_core.assembly.netlist import Part, Word
 from aetherion_core.assembly.source import VARIES, Source
 from aetherion_core.compiled import checked, inlined
 from aetherion_core.kernel import guards
+from aetherion_core.kernel.faults import ENDED
 from aetherion_core.kernel.record import FAULT_VALUE_COUNT
+from aetherion_core.modelling import Finished
 from aetherion_core.modelling.equations import Equations
 from aetherion_core.modelling.places import ModelError
 
@@ -152,6 +155,12 @@ class _Function(Expressions):
                 before = self.lines(ast.unparse(node.target), node)[0].value
                 operation = ast.copy_location(ast.BinOp(before, node.op, node.value), node)
                 return self.statement(ast.copy_location(ast.Assign([node.target], operation), node))
+            case ast.Expr(ast.Call(function) as call) if self.source.static(function) is warnings.warn:
+                message, values = self.message(call, node)
+                warning = self.rewriter.messages.add(
+                    f"{as_text(str(self.part))}: " * self.source.is_users + message
+                )
+                text = f"{self.bind(guards.warn)}({', '.join(['words__', str(warning), *values])})"
             case ast.Expr():
                 text = self.note(node, node) + self.text(node.value)
             case ast.Return():
@@ -269,8 +278,8 @@ class _Function(Expressions):
         names = self.storing(self.method.result_shape, node, stores)
         return f"{names} = {self.text(node.value)}\n{''.join(stores)}return"
 
-    def raising(self, error: ast.expr | None, node: Any) -> str:
-        """The text of an exception or an assertion goes to the master's log, with up to four numbers."""
+    def message(self, error: ast.expr | None, node: Any) -> tuple[str, list[str]]:
+        """The text of an exception, an assertion or a warning, for the log, and up to four numbers."""
         given = error.args[0] if isinstance(error, ast.Call) and error.args else error
         pieces = given.values if isinstance(given, ast.JoinedStr) else [given] if given else []
         message, values = "", list[str]()
@@ -283,6 +292,13 @@ class _Function(Expressions):
                 message, values = message + "{number}", [*values, f"float({self.text(inner)})"]
             else:
                 raise ModelError(self.source.place(node), f"a message can show {FAULT_VALUE_COUNT} numbers.")
+        return message, values
+
+    def raising(self, error: ast.expr | None, node: Any) -> str:
+        message, values = self.message(error, node)
+        if error and self.source.static(error.func if isinstance(error, ast.Call) else error) is Finished:
+            opening = f"{as_text(str(self.part))} ended the run at t = {NOW} s: " * self.source.is_users
+            return self.stop(ENDED + self.rewriter.messages.add(opening + message), *values)
         if self.source.is_users:
             return self.stop(self.fault(node, message.rstrip(".") or "it raised an error"), *values)
         return self.stop(self.rewriter.messages.add(message), *values)

@@ -9,7 +9,7 @@ from aetherion_core.assembly.layout import Layout
 from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.ports import Located
 from aetherion_core.assembly.script import Dispatch
-from aetherion_core.assembly.trimming import seeds
+from aetherion_core.assembly.trimming import seeds, switch_slot
 from aetherion_core.compiled import mark_of
 from aetherion_core.fmi import access, calls
 from aetherion_core.kernel import tables
@@ -63,12 +63,19 @@ def kernel_tables(dispatch: Dispatch, defaults: np.ndarray, ports: list[Located]
         timing = (period, layout.since[method], first, len(held), diagram.is_previewed(method))
         samplers.append((numbers[method], *timing, diagram.freshness(method.reads)))
     seed_rows = (
-        (slots[word], slots[source], source in started, netlist.field(word).kind == INPUT)
+        (
+            slots[word],
+            slots[source],
+            switch_slot(layout, source),
+            source in started,
+            netlist.field(word).kind == INPUT,
+        )
         for word, source in seeds(diagram)
     )
     waits = bool(diagram.samplers) and diagram.waits_for_ticks
+    crosses = bool(diagram.of_kind("crossing"))
     return dict([
-        filled(tables.outline, [(layout.saved.start, len(layout.saved), layout.spare, waits)]),
+        filled(tables.outline, [(layout.saved.start, len(layout.saved), layout.spare, waits, crosses)]),
         filled(tables.defaults, defaults),
         filled(tables.restarts, _restarts(layout)),
         filled(tables.seeds, seed_rows),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aetherion_core.assembly.diagram import Diagram
+from aetherion_core.assembly.layout import Layout
 from aetherion_core.assembly.messages import as_text
 from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.rewriter import define
@@ -14,7 +15,7 @@ from aetherion_core.assembly.script import Dispatch, Script
 from aetherion_core.compiled import compiled, inlined, words_of
 from aetherion_core.kernel import trim
 from aetherion_core.kernel.lifecycle import MOST_SEEDS
-from aetherion_core.modelling.fields import CONDITION, INPUT, STATE, UNKNOWN
+from aetherion_core.modelling.fields import CONDITION, INPUT, PARAMETER, STATE, UNKNOWN
 from aetherion_core.modelling.places import ModelError
 
 
@@ -23,6 +24,15 @@ class Seed(NamedTuple):
 
     word: Word
     source: Word
+
+
+def switch_slot(layout: Layout, word: Word) -> int:
+    switch = layout.diagram.netlist.switch_of(word)
+    if switch in layout.signals:
+        raise ModelError(
+            layout.diagram.netlist.place(word), "`when` must be a parameter, or a state that prepare sets."
+        )
+    return layout.slots[switch] if switch else trim.ALWAYS
 
 
 def rests(diagram: Diagram) -> dict[Word, Word | float]:
@@ -46,7 +56,7 @@ def seeds(diagram: Diagram) -> list[Seed]:
                 )
             if root not in diagram.producers and netlist.field(root).kind not in (
                 STATE,
-                "Parameter",
+                PARAMETER,
                 UNKNOWN,
             ):
                 found.setdefault(root, source)
@@ -60,7 +70,7 @@ class Trim:
         self.dispatch, self.layout = dispatch, dispatch.rewriter.layout
         self.netlist = netlist = self.layout.diagram.netlist
         self.unknowns, conditions = list(netlist.words(UNKNOWN)), list(netlist.words(CONDITION))
-        if len(self.unknowns) != len(conditions):
+        if bool(self.unknowns) != bool(conditions):
             cause = f"the trim has {len(self.unknowns)} Unknowns and {len(conditions)} Conditions."
             raise ModelError(netlist.system.place, f"{cause} It needs as many of each.")
         self.function = (
@@ -68,7 +78,7 @@ class Trim:
         )
 
     def _held_inputs(self) -> Iterator[tuple[Word, Word | float]]:
-        for word in self.netlist.words(INPUT):
+        for word in self.netlist.words(INPUT, PARAMETER):
             held = self.netlist.field(word).options.get("trim")
             if held is not None:
                 value = (
@@ -91,12 +101,26 @@ class Trim:
         too_low = field.too_low or f"There is no trim: it needs {name} below {lowest:g}."
         too_high = field.too_high or f"There is no trim: it needs {name} above {highest:g}."
         faults = (self._fault(word.part, too_low), self._fault(word.part, too_high))
-        return (self.layout.slots[word], *faults, lowest, highest, field.longest_move)
+        return (
+            self.layout.slots[word],
+            switch_slot(self.layout, word),
+            *faults,
+            lowest,
+            highest,
+            field.longest_move,
+        )
+
+    def _counts(self, word: Word) -> str:
+        slot = switch_slot(self.layout, word)
+        return f"(words[{slot}] != 0.0)" if slot != trim.ALWAYS else "True"
 
     def _function(self, conditions: list[Word]) -> Any:
         held = dict(self._held_inputs())
         script = Script(self.dispatch, {**rests(self.layout.diagram), **held})
-        script.gather("results", conditions)
+        script.compute(conditions)
+        script.add("count = 0")
+        for word in conditions:
+            script.add(f"if {self._counts(word)}: results[count] = {self.layout.text(word)}; count += 1")
         each_guesses = [self.netlist.field(word).guesses for word in self.unknowns]  # type: ignore[attr-defined]
         guesses = [
             [g[min(row, len(g) - 1)] for g in each_guesses] for row in range(max(map(len, each_guesses)))
@@ -109,6 +133,10 @@ class Trim:
         kept = "".join(f"{self.layout.text(word)}, " for word in held if word not in self.layout.signals)
         lines = [
             "words = words_of(model)",
+            "if {} != {}:".format(
+                *(" + ".join(map(self._counts, words)) for words in (self.unknowns, conditions))
+            ),
+            f"    return {self._fault(owner.name, 'The trim needs as many Unknowns as Conditions.')}",
             f"kept = ({kept})",
             f"fault = solve(imbalance, model, unknowns, guesses, {self._fault(owner.name, no_balance)})",
             f"({kept}) = kept" if kept else "pass",

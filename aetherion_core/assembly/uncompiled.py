@@ -15,13 +15,18 @@ from aetherion_core.assembly.packing import model_of
 from aetherion_core.compiler import platforms
 from aetherion_core.fmi.header import LAWS_POINTER
 from aetherion_core.fmi.library import Library
+from aetherion_core.kernel.faults import ENDED
+from aetherion_core.modelling import Finished
 
 _Laws = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.POINTER(ctypes.c_double))
 
 
 class UncompiledLibrary(Library):
     def __init__(self, assembly: Assembly) -> None:
-        self._assembly, self._fault = assembly, assembly.messages.add(f"A component failed at t = {NOW} s:")
+        self._assembly, self._fault = (
+            assembly,
+            assembly.messages.add(f"A component stopped the run at t = {NOW} s:"),
+        )
         self._raised: BaseException | None = None
         self.model = model_of(assembly, compiles_laws=False)
         folder = tempfile.mkdtemp(prefix="aetherion-")  # a copy of its own, since the pointer is global in it
@@ -41,7 +46,7 @@ class UncompiledLibrary(Library):
                 )
             except BaseException as error:
                 self._raised = error
-        return self._fault
+        return self._fault + ENDED * isinstance(self._raised, Finished)
 
     def explained(self, text: str) -> str:
         raised, self._raised = self._raised, None

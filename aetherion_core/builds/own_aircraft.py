@@ -17,10 +17,12 @@ from aetherion_core.fmi import archive
 from aetherion_core.fmi.model import compile_all, require_identifier
 from aetherion_core.modelling import System
 from aetherion_core.modelling.places import ModelError
-from fmus import F16Plant, f16_plant
+from fmus import f16_plant
 
 _SPEEDS_FPS = [float(round(20.0 * 1.3**n)) for n in range(18)]
 _LOW_FT = 1000.0
+_PARAMETERS = (*f16_plant.PARAMETERS, *f16_plant.MORE_PARAMETERS)
+_SPEED_PORTS = {"vt0_fps", "keas0_kt", "mach0"}
 
 
 def _held(var_id: str, value: float, decks: Iterable[Deck]) -> float:
@@ -69,8 +71,7 @@ def _aircraft(name: str, decks: list[Deck], given: Mapping[str, str | float]) ->
             raise AetherionError(f"{typed[key]} and --bind {left}={choice} both bind {key}. Drop one.")
         checked[key], typed[key] = value, f"--bind {left}={choice}"
     aero, engine, inertia = decks
-    description = f"{name} over the rotating Earth, in wind and Dryden turbulence. It starts in trim."
-    system = System(name, F16Plant.compose(aero, engine, inertia, checked), description=description)
+    system = f16_plant.aircraft(name, aero, engine, inertia, checked)
     used = {key for _, binding in bindings_of(system) for key in binding.used_choices}
     for key in (key for key in checked if key not in used):
         raise AetherionError(
@@ -93,7 +94,9 @@ def _flight_that_trims(assembly: Assembly, given: Iterable[str]) -> dict[str, fl
     if not (cause := refusal({})):
         return {}
     for height in [{}] if "alt0_ft" in given else [{}, {"alt0_ft": _LOW_FT}]:
-        flights = [height] if "vt0_fps" in given else [{**height, "vt0_fps": speed} for speed in _SPEEDS_FPS]
+        flights = (
+            [height] if _SPEED_PORTS & set(given) else [{**height, "vt0_fps": speed} for speed in _SPEEDS_FPS]
+        )
         if trimming := [flight for flight in flights if not refusal(flight)]:
             return trimming[len(trimming) // 2]
     raise NoDefaultTrim(f"{cause} Give the default flight with --set vt0_fps=... --set alt0_ft=...")
@@ -130,17 +133,16 @@ def build_aircraft(
     system = _aircraft(name, decks, bind or {})
     try:
         for port, value in (defaults or {}).items():
-            if port not in f16_plant.PARAMETERS:
-                raise AetherionError(
-                    f"There is no parameter {port!r}.{suggestion(port, f16_plant.PARAMETERS)}"
-                )
+            if port not in _PARAMETERS:
+                raise AetherionError(f"There is no parameter {port!r}.{suggestion(port, _PARAMETERS)}")
             system[port] = value
         assembly = Assembly(system)
     except ModelError as error:  # no line of Python is to blame
         raise AetherionError(error.cause) from None
     for port, value in _flight_that_trims(assembly, defaults or {}).items():
         system[port] = value
-    model = model_of(assembly)
-    report(f"{name} trims by default at vt0_fps={system['vt0_fps']:g}, alt0_ft={system['alt0_ft']:g}")
+    model = model_of(Assembly(system))
+    speed = next(port for port in ("keas0_kt", "mach0", "vt0_fps") if system[port])
+    report(f"{name} trims by default at {speed}={system[speed]:g}, alt0_ft={system['alt0_ft']:g}")
     compile_all([model], targets, report)
     return write_archive(Path(out, f"{name}.fmu"), archive.standalone(model, targets), report)

@@ -124,7 +124,7 @@ def validate(
         )
     )
     basis = "NASA's whole trajectories" if validation.is_whole else "the built-in check points"
-    print(f"{results['passed'].sum()} of {len(results)} within tolerance of {basis}")
+    print(f"{results['passed'].sum()} of {len(results)} within tolerance of {basis}, and of the textbook")
     if report or junit:
         from aetherion_core.studies.validation.report import write_junit, write_report
 
@@ -187,7 +187,9 @@ def sweep(
         raise typer.Exit(130) from None
     show_frame(shown.of_sweep(result.summary, result.units))
     failed = result.runs[result.runs["status"] != "ok"]
-    print(f"{runs} runs, {len(failed)} failed. The results are in {out}")
+    impacts = result.runs["impact.time_s"].count() if "impact.time_s" in result.runs else 0
+    grounded = f", {impacts} reached the ground" if impacts else ""
+    print(f"{runs} runs, {len(failed)} failed{grounded}. The results are in {out}")
     for row in failed.head(3).itertuples():
         print(f"Run {row.run}: {row.reason}")
     raise typer.Exit(1 if len(failed) == runs else 0)

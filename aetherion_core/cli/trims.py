@@ -38,7 +38,7 @@ def trim(
     out: options.TableFile = None,
     plot: options.PlotFile = None,
 ) -> None:
-    """Trim in level flight, at one condition or over a grid of speeds and altitudes."""
+    """Trim, at one condition or over a grid of speeds and altitudes."""
     from aetherion_core import studies
     from aetherion_core.cli.display import note, show_frame, show_table
     from aetherion_core.files import require_suffix, require_writable

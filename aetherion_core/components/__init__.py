@@ -3,6 +3,7 @@
 from aetherion_core.components.actuator import Actuator
 from aetherion_core.components.bare_deck import BareDeck
 from aetherion_core.components.decks import AeroDeck, EngineDeck, InertiaDeck
+from aetherion_core.components.ground import Ground
 from aetherion_core.components.nasa_law import NasaAutopilot, SampledNasaLaw
 from aetherion_core.components.navigation import TEXTBOOK_PORTS
 from aetherion_core.components.solver import Solver
@@ -17,6 +18,7 @@ __all__ = [
     "AeroDeck",
     "BareDeck",
     "EngineDeck",
+    "Ground",
     "InertiaDeck",
     "Launch",
     "NasaAutopilot",

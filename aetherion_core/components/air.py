@@ -3,6 +3,7 @@
 import math
 
 from aetherion_core.components.navigation import NED
+from aetherion_core.dynamics import rotations
 from aetherion_core.environment import atmosphere, earth
 from aetherion_core.environment.atmosphere import LAYER_COUNT, LOWEST_M, Profile
 from aetherion_core.environment.upper_atmosphere import NODE_COUNT
@@ -12,13 +13,15 @@ from aetherion_core.modelling import (
     Memory,
     Output,
     Parameter,
+    State,
     VectorInput,
     VectorOutput,
     VectorParameter,
     VectorState,
 )
 from aetherion_core.modelling.fields import each
-from aetherion_core.vectors import add, angle, norm, subtract, times, transpose_times
+from aetherion_core.units import FOOT_M
+from aetherion_core.vectors import ZERO, add, angle, norm, scale, subtract, times, transpose_times
 
 _ROUNDING_M = 1e-3  # so that a start at the lowest altitude is inside the atmosphere
 
@@ -28,6 +31,7 @@ class Atmosphere(Component):
 
     altitude_m = Input("m", source="body.altitude_m")
     time_s = Input("s", source="clock.time_s")
+    start_altitude_ft = Input("ft", 0.0, source="alt0_ft", private=True)
     warming_K = Parameter(
         "K",
         0.0,
@@ -54,11 +58,17 @@ class Atmosphere(Component):
     pressure_Pa = Output("Pa", "Static pressure", name="out.P_Pa")
     temperature_K = Output("K", "Static temperature", name="out.T_K")
     sound_speed_m_s = Output("m/s", "Speed of sound", name="out.a_m_s")
+    start_density_kg_m3 = Output(
+        "kg/m3", private=True
+    )  # for an aircraft that is given its speed in other terms
+    start_sound_speed_m_s = Output("m/s", private=True)
 
     def prepare(self) -> None:
         self.offset_K[0] = self.warming_K
         profile = Profile(self.base_pressures_Pa, self.log_ratios, self.ratio_slopes)
         atmosphere.prepare(profile, self.warming_K, self.extra_pressure_Pa)
+        air = atmosphere.air_at(profile, self.warming_K, self.start_altitude_ft * FOOT_M)
+        self.start_density_kg_m3, _, _, self.start_sound_speed_m_s = air
 
     def evaluate(self) -> None:
         profile = Profile(self.base_pressures_Pa, self.log_ratios, self.ratio_slopes)
@@ -76,10 +86,11 @@ class Atmosphere(Component):
 
 
 class Wind(Component):
-    """A steady wind, fixed in the Earth's axes."""
+    """A steady wind that stays level: it turns with the vertical, by the shortest way from the start's."""
 
     latitude_deg = Input("deg", source="start.latitude_deg")
     longitude_deg = Input("deg", source="start.longitude_deg")
+    position_m = VectorInput("m", 3, source="body.position_m")
     to_earth = VectorInput("", (3, 3), source="body.to_earth")
     body_velocity_m_s = VectorInput("m/s", 3, source="body.velocity_m_s")
     ned_m_s = VectorParameter(
@@ -90,15 +101,25 @@ class Wind(Component):
         minimum=-500.0,
         maximum=500.0,
     )
-    ecef_m_s = VectorState("m/s", 3, stored_as="airflow.wind_ecef_m_s")
+    first_m_s = VectorState("m/s", 3, stored_as="airflow.wind_ecef_m_s")  # at the start, in ECEF
+    first_up = VectorState("", 3)  # zero in a checkpoint of release 1.0.0, whose wind does not turn
+    is_calm = State("")
+    ecef_m_s = VectorOutput("m/s", 3, private=True)
     relative_m_s = VectorOutput("m/s", 3, private=True)  # the body's velocity against it, in body axes
 
     def prepare(self) -> None:
         axes = earth.place(math.radians(self.latitude_deg), math.radians(self.longitude_deg), 0.0)[1]
-        self.ecef_m_s = transpose_times(axes, self.ned_m_s)
+        self.first_m_s, self.first_up = transpose_times(axes, self.ned_m_s), scale(-1.0, axes[2])
+        self.is_calm = norm(self.ned_m_s) == 0.0
 
     def evaluate(self) -> None:
-        self.relative_m_s = subtract(self.body_velocity_m_s, transpose_times(self.to_earth, self.ecef_m_s))
+        self.ecef_m_s, self.relative_m_s = self.first_m_s, self.body_velocity_m_s
+        if not self.is_calm:
+            if self.first_up != ZERO:
+                self.ecef_m_s = rotations.carried(self.first_m_s, self.first_up, earth.up(self.position_m))
+            self.relative_m_s = subtract(
+                self.body_velocity_m_s, transpose_times(self.to_earth, self.ecef_m_s)
+            )
 
 
 class Airflow(Component):
@@ -115,13 +136,14 @@ class Airflow(Component):
     beta_deg = Output("deg", "Sideslip", name="out.beta_deg")
     alpha_rad = Output("rad", private=True)
     beta_rad = Output("rad", private=True)
+    velocity_m_s = VectorOutput("m/s", 3, private=True)
     rates_rad_s = VectorOutput("rad/s", 3, private=True)
     directions = VectorOutput("", 4, private=True)  # cos and sin of alpha, then of beta
 
     def evaluate(self) -> None:
-        u, v, w = velocity = subtract(self.in_wind_m_s, self.gust_m_s)
+        u, v, w = self.velocity_m_s = subtract(self.in_wind_m_s, self.gust_m_s)
         self.rates_rad_s = subtract(subtract(self.body_rates_rad_s, self.earth_rates_rad_s), self.gust_rad_s)
-        self.speed_m_s = speed = norm(velocity)
+        self.speed_m_s = speed = norm(self.velocity_m_s)
         self.alpha_rad, self.beta_rad = angle(w, u), math.asin(v / speed) if speed > 1e-100 else 0.0
         self.alpha_deg, self.beta_deg = math.degrees(self.alpha_rad), math.degrees(self.beta_rad)
         in_plane = math.sqrt(u * u + w * w)

@@ -1,6 +1,16 @@
-"""An aircraft's four controls."""
+"""An aircraft's four controls, and the stops of its surfaces."""
 
-from aetherion_core.modelling import Component, Input
+from aetherion_core.kernel.record import LOADS_FRESH
+from aetherion_core.modelling import (
+    Component,
+    Input,
+    Output,
+    VectorInput,
+    VectorOutput,
+    VectorParameter,
+    clamp,
+)
+from aetherion_core.modelling.fields import each
 
 MEANINGS = (
     "Elevator, positive nose down",
@@ -8,18 +18,53 @@ MEANINGS = (
     "Rudder, positive to yaw left",
     "Throttle",
 )
+WIDEST_DEG = 90.0
+_SURFACES, _SHORT = ("elevator", "aileron", "rudder"), ("el", "ail", "rdr")
 
 
-def _surface(name: str, default_deg: float | None, description: str, trim: str | float) -> Input:
-    return Input("deg", default_deg, description, name=name, trim=trim, minimum=-90.0, maximum=90.0)
+def _surface(short: str, default_deg: float | None) -> Input:
+    meaning, name, trim = MEANINGS[_SHORT.index(short)], f"ctrl.{short}_deg", f"trim.{short}_deg"
+    return Input("deg", default_deg, meaning, name=name, trim=trim, minimum=-WIDEST_DEG, maximum=WIDEST_DEG)
 
 
 class Controls(Component):
     """Where commands enter the aircraft. The trim sets them, whatever is wired to them."""
 
-    elevator_deg = _surface("ctrl.el_deg", None, MEANINGS[0], "trim.el_deg")
-    aileron_deg = _surface("ctrl.ail_deg", 0.0, MEANINGS[1], 0.0)
-    rudder_deg = _surface("ctrl.rdr_deg", 0.0, MEANINGS[2], 0.0)
+    freshness = LOADS_FRESH
+    elevator_deg = _surface("el", None)
+    aileron_deg = _surface("ail", 0.0)
+    rudder_deg = _surface("rdr", 0.0)
     throttle_pct = Input(
         "%", None, MEANINGS[3], name="ctrl.pwr_pct", trim="trim.pwr_pct", minimum=0.0, maximum=100.0
     )
+    trim_deg = VectorInput("deg", 3, source=each("trim.{}_deg", _SHORT))
+    travel_deg = VectorParameter(
+        "deg",
+        (WIDEST_DEG,) * 3,
+        each("The {}'s stops, either way", _SURFACES),
+        name=each("actuators.{}.travel_deg", _SHORT),
+        minimum=0.0,
+        maximum=WIDEST_DEG,
+        trim=WIDEST_DEG,  # so that a trim beyond the stops is found, and can be named
+    )
+    positions_deg = VectorOutput(
+        "deg", 3, each("Where the {} is", _SURFACES), name=each("out.{}_deg", _SHORT)
+    )
+    power_pct = Output("%", "The engine's power setting", name="out.pwr_pct")
+
+    def evaluate(self) -> None:
+        elevator, aileron, rudder = self.travel_deg
+        self.positions_deg = (
+            clamp(self.elevator_deg, -elevator, elevator),
+            clamp(self.aileron_deg, -aileron, aileron),
+            clamp(self.rudder_deg, -rudder, rudder),
+        )
+        self.power_pct = self.throttle_pct
+
+    def start(self) -> None:
+        (elevator, aileron, rudder), travel = self.trim_deg, self.travel_deg
+        if abs(elevator) > travel[0] or abs(aileron) > travel[1] or abs(rudder) > travel[2]:
+            raise ValueError(
+                f"Cannot trim: this flight needs {elevator} deg of elevator, {aileron} of aileron and "
+                f"{rudder} of rudder, which is past a stop. Raise vt0_fps, or ask for a gentler turn or pull."
+            )

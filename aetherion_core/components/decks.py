@@ -1,5 +1,6 @@
 """Loads and mass properties, generated from DAVE-ML decks."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -59,6 +60,16 @@ class _InFlow(DeckPart):
         )
 
 
+def _folded(alpha_rad: Node, lowest_rad: float, highest_rad: float) -> Node:
+    """Past 90 deg, short tables are read in reverse. Held at their ends, they would jump at 180."""
+    if max(-lowest_rad, highest_rad) > 0.999 * math.pi:
+        return alpha_rad
+    under, over = min(lowest_rad, -math.pi / 2), max(highest_rad, math.pi / 2)
+    falling = (math.pi - alpha_rad) * (over / (math.pi - over))
+    rising = (math.pi + alpha_rad) * (under / (math.pi + under))
+    return alpha_rad.apply("at_most", falling).apply("at_least", rising)
+
+
 class AeroDeck(_InFlow, Load):
     """Aerodynamic loads.
 
@@ -81,6 +92,9 @@ class AeroDeck(_InFlow, Load):
 
     def __init__(self, binding: Binding, offers: Offers) -> None:
         super().__init__(binding, offers)
+        self.offered[signals.ALPHA] = _folded(
+            self.offered[signals.ALPHA], *binding.table_range(signals.ALPHA)
+        )
         area, chord, span = self.connect((signals.AREA, signals.CHORD, signals.SPAN))
         self._span_m = span.constant
         directions = self.equations.read("directions", 4)

@@ -3,7 +3,7 @@
 import math
 
 from aetherion_core import units
-from aetherion_core.components import controls, starts
+from aetherion_core.components import controls, steady_flight
 from aetherion_core.components.decks import DeckPart
 from aetherion_core.daveml import Deck, signals
 from aetherion_core.daveml.binding import Binding
@@ -65,11 +65,11 @@ class _NasaLaw(DeckPart):
     circumnavigate = Parameter(
         "", False, "Let the navigator steer round a circle of 3 nautical miles", name="circumnavigate"
     )
-    altitude_command_ft = Input("ft", starts.ALTITUDE_FT, "Altitude to hold", name="cmd.altCmd_ft")
+    altitude_command_ft = Input("ft", steady_flight.ALTITUDE_FT, "Altitude to hold", name="cmd.altCmd_ft")
     speed_command_kt = Input("kt", 0.0, "Equivalent airspeed to hold", name="cmd.keasCmd_kt", minimum=0.0)
     course_command_deg = Input(
         "deg",
-        starts.HEADING_DEG,
+        steady_flight.HEADING_DEG,
         "Course to hold, unless circumnavigating",
         name="cmd.baseChiCmd_deg",
         minimum=-360.0,  # the law wraps its course error only once
@@ -88,19 +88,19 @@ class _NasaLaw(DeckPart):
         name="cmd.circlePoleSW",
     )
 
-    alt_m = _feedback("alt_m", "m", starts.ALTITUDE_FT * FOOT_M)
-    vt_m_s = _feedback("vt_m_s", "m/s", starts.SPEED_FPS * FOOT_M, minimum=0.0)
+    alt_m = _feedback("alt_m", "m", steady_flight.ALTITUDE_FT * FOOT_M)
+    vt_m_s = _feedback("vt_m_s", "m/s", steady_flight.SPEED_FPS * FOOT_M, minimum=0.0)
     rho_kg_m3 = _feedback("rho_kg_m3", "kg/m3", 0.0, minimum=0.0)
     alpha_deg = _feedback("alpha_deg", "deg", 0.0)
     beta_deg = _feedback("beta_deg", "deg", 0.0)
     roll_rad = _feedback("roll_rad", "rad", 0.0)
     pitch_rad = _feedback("pitch_rad", "rad", 0.0)
-    yaw_rad = _feedback("yaw_rad", "rad", math.radians(starts.HEADING_DEG))
+    yaw_rad = _feedback("yaw_rad", "rad", math.radians(steady_flight.HEADING_DEG))
     p_rad_s = _feedback("p_rad_s", "rad/s", 0.0)
     q_rad_s = _feedback("q_rad_s", "rad/s", 0.0)
     r_rad_s = _feedback("r_rad_s", "rad/s", 0.0)
-    lat_deg = _feedback("lat_deg", "deg", starts.LATITUDE_DEG)
-    lon_deg = _feedback("lon_deg", "deg", starts.LONGITUDE_DEG)
+    lat_deg = _feedback("lat_deg", "deg", steady_flight.LATITUDE_DEG)
+    lon_deg = _feedback("lon_deg", "deg", steady_flight.LONGITUDE_DEG)
 
     elevator_deg = Output("deg", controls.MEANINGS[0], name="ctrl.el_deg")
     aileron_deg = Output("deg", controls.MEANINGS[1], name="ctrl.ail_deg")
@@ -166,6 +166,9 @@ class SampledNasaLaw(_NasaLaw):
     start_altitude_ft = Input("ft", source="alt0_ft")
     trim_alpha_deg = Input("deg", source="trim.alpha_deg")
     trim_elevator_deg = Input("deg", source="trim.el_deg")
+    trim_aileron_deg = Input("deg", source="trim.ail_deg")
+    trim_rudder_deg = Input("deg", source="trim.rdr_deg")
+    is_level = Input("", source="start.is_level")
     trim_throttle_pct = Input("%", source="trim.pwr_pct")
     held_altitude_ft = State("ft", stored_as="hold.altCmd_ft")
     held_speed_kt = State("kt", stored_as="hold.keasCmd_kt")
@@ -179,8 +182,10 @@ class SampledNasaLaw(_NasaLaw):
         self.full_elevator_deg = _in("deg", control, "el", full["el"])
         self.full_throttle_pct = _in("pct", control, "PWR", full["PWR"])
         # One bit off the round number, so that 10013 or 45 as typed counts as a command.
-        self.altitude_command_ft = self.untouched_altitude_ft = math.nextafter(starts.ALTITUDE_FT, math.inf)
-        self.course_command_deg = math.nextafter(starts.HEADING_DEG, math.inf)
+        self.altitude_command_ft = self.untouched_altitude_ft = math.nextafter(
+            steady_flight.ALTITUDE_FT, math.inf
+        )
+        self.course_command_deg = math.nextafter(steady_flight.HEADING_DEG, math.inf)
         for name, held in (
             ("altitude_command_ft", "law.held_altitude_ft"),
             ("speed_command_kt", "law.held_speed_kt"),
@@ -194,14 +199,14 @@ class SampledNasaLaw(_NasaLaw):
         self.held_altitude_ft = self.start_altitude_ft
         self.held_speed_kt = equivalent_airspeed(self.vt_m_s, self.rho_kg_m3) / KNOT_M_S
         self.stick_trim, self.throttle_trim = self.design_trim
-        is_off_design = abs(self.trim_alpha_deg - self.design_alpha_deg) > _NEAR_DESIGN_DEG
+        is_off_design = self.is_level * abs(self.trim_alpha_deg - self.design_alpha_deg) > _NEAR_DESIGN_DEG
         if self.altitude_command_ft == self.untouched_altitude_ft and is_off_design:
             # The law has no integrator. To hold this flight, its trim must cancel its regulator's share.
             shares = self.command(self.held_altitude_ft, self.held_speed_kt, self.design_trim)
             self.stick_trim = self.trim_elevator_deg / self.full_elevator_deg - shares[4]
             self.throttle_trim = self.trim_throttle_pct / self.full_throttle_pct - shares[5]
         self.elevator_deg, self.throttle_pct = self.trim_elevator_deg, self.trim_throttle_pct
-        self.aileron_deg = self.rudder_deg = 0.0
+        self.aileron_deg, self.rudder_deg = self.trim_aileron_deg, self.trim_rudder_deg
 
     def sample(self) -> None:
         self.steer((self.stick_trim, self.throttle_trim))

@@ -72,6 +72,14 @@ def quaternion(m: Mat3) -> Quaternion:
 
 
 @inlined
+def carried(vector: Vec3, origin: Vec3, target: Vec3) -> Vec3:
+    """After the shortest rotation from one unit vector to another. It is finite even if they are opposite."""
+    between = add(origin, target)
+    share = 2.0 * dot(between, vector) / max(dot(between, between), 1e-300)
+    return add(add(vector, scale(-share, between)), scale(2.0 * dot(origin, vector), target))
+
+
+@inlined
 def attitude_at(axes: Mat3, to_ned: Mat3) -> Quaternion:
     """From body axes to ECEF, at a place whose north, east and down are `axes`."""
     return quaternion(product(transpose(axes), to_ned))

@@ -45,6 +45,14 @@ def _geopotential(altitude_m: float) -> float:
 
 
 @inlined
+def _layer(height_m: float) -> int:
+    layer = 0
+    while layer + 1 < LAYER_COUNT and height_m >= _BASES_M[layer + 1]:
+        layer += 1
+    return layer
+
+
+@inlined
 def _within_layer(layer: int, offset_K: float, height_m: float) -> tuple[float, float]:
     """Temperature, and ln(pressure / the layer's base pressure)."""
     base_K = _BASE_TEMPERATURES_K[layer] + offset_K
@@ -76,15 +84,21 @@ def air_at(profile: Profile, offset_K: float, altitude_m: float) -> Air:
             profile.log_ratios, profile.ratio_slopes, offset_K, altitude_m
         )
         return Air(density, pressure_Pa, temperature_K, math.sqrt(HEAT_RATIO * pressure_Pa / density))
-    height_m, layer = _geopotential(altitude_m), 0
-    while layer + 1 < LAYER_COUNT and height_m >= _BASES_M[layer + 1]:
-        layer += 1
+    height_m = _geopotential(altitude_m)
+    layer = _layer(height_m)
     temperature_K, log_drop = _within_layer(layer, offset_K, height_m)
     pressure_Pa = profile.base_pressures_Pa[layer] * math.exp(log_drop)
     energy_J_kg = GAS_CONSTANT_J_KG_K * temperature_K
     return Air(
         pressure_Pa * (1.0 / energy_J_kg), pressure_Pa, temperature_K, math.sqrt(HEAT_RATIO * energy_J_kg)
     )
+
+
+@inlined
+def density_slope_per_m(altitude_m: float, temperature_K: float) -> float:
+    """Of the density's logarithm, below 86 km."""
+    stretch = (GEOPOTENTIAL_RADIUS_M / (GEOPOTENTIAL_RADIUS_M + altitude_m)) ** 2
+    return -stretch * (_HYDROSTATIC_K_M + _LAPSES_K_M[_layer(_geopotential(altitude_m))]) / temperature_K
 
 
 @inlined

@@ -3,7 +3,7 @@
 import math
 
 from aetherion_core.compiled import compiled, inlined
-from aetherion_core.vectors import Mat3, Vec3, angle, dot, times
+from aetherion_core.vectors import Mat3, Vec3, angle, dot, scale, times
 
 RADIUS_M = 6378137.0
 FLATTENING = 1.0 / 298.257223563
@@ -32,16 +32,27 @@ def _normal_z(z_m: float, radius_ratio: float) -> float:
 
 
 @inlined
+def _estimated_normal_z(position_m: Vec3) -> float:
+    z_m, inverse_radius = position_m[2], 1.0 / math.sqrt(dot(position_m, position_m))
+    polar_share = z_m * z_m * inverse_radius * inverse_radius
+    return _normal_z(z_m, RADIUS_M * (1.0 - FLATTENING * polar_share) * inverse_radius)
+
+
+@inlined
+def up(position_m: Vec3) -> Vec3:
+    """The geodetic vertical, within 1e-7 rad near the surface."""
+    x, y, normal_z = position_m[0], position_m[1], _estimated_normal_z(position_m)
+    return scale(1.0 / math.sqrt(x * x + y * y + normal_z * normal_z), (x, y, normal_z))
+
+
+@inlined
 def altitude(position_m: Vec3) -> float:
     """Geodetic altitude, within 0.1 mm up to 1000 km.
 
     The height over the tangent plane is stationary in the vertical's direction, so an estimate of that
     direction needs no iteration.
     """
-    x, y, z = position_m
-    inverse_radius = 1.0 / math.sqrt(dot(position_m, position_m))
-    polar_share = z * z * inverse_radius * inverse_radius
-    normal_z = _normal_z(z, RADIUS_M * (1.0 - FLATTENING * polar_share) * inverse_radius)
+    (x, y, z), normal_z = position_m, _estimated_normal_z(position_m)
     across = x * x + y * y
     surface = RADIUS_M * math.sqrt(across + (1.0 - ECCENTRICITY_SQUARED) * normal_z * normal_z)
     return (across + z * normal_z - surface) / math.sqrt(across + normal_z * normal_z)

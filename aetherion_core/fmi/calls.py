@@ -11,7 +11,7 @@ MODE_PHRASES = (
     "before fmi2EnterInitializationMode",
     "in initialisation mode",
     "after fmi2ExitInitializationMode",
-    "after a failed step; restore a state or call fmi2Reset",
+    "after a failed step or the end of the flight; restore a state or call fmi2Reset",
     "after fmi2Terminate",
 )
 

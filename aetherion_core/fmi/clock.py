@@ -7,7 +7,8 @@ import numpy as np
 from aetherion_core.compiled import Record, compiled, inlined, words_of
 from aetherion_core.kernel import faults, tables
 from aetherion_core.kernel.faults import OK, fail
-from aetherion_core.kernel.record import FAILED, STALE
+from aetherion_core.kernel.lifecycle import preview_flight
+from aetherion_core.kernel.record import FAILED, MOTION_FRESH, STALE
 
 LONGEST_STEP_S = 1e6
 _THREE_ROUNDINGS_TO_MICROSECONDS_S = 1.5e-6  # of the last time, of the last step, and of this time
@@ -59,8 +60,13 @@ def step(model: Record, time_s: float, step_s: float) -> int:
         model.freshness = STALE
     fault = tables.advance(words_of(model), length_s, False)
     model.freshness = STALE
+    if not fault and clock.ahead_s and tables.outline()[0].has_crossings:  # one may lie before the next tick
+        fault = preview_flight(model, MOTION_FRESH, True)
+        model.freshness = STALE if fault else MOTION_FRESH
     if fault:
         clock.mode = FAILED
+        if fault >= faults.ENDED:
+            clock.has_ended, clock.time_s = 1.0, clock.start_s + clock.elapsed_s
         return fault
     clock.time_s, model.session.last_step_s = time_s + step_s, step_s
     return OK

@@ -128,7 +128,7 @@ def model_description(description: Description, is_python: bool) -> bytes:
         "providesDirectionalDerivative": not is_python,
     }
     definitions = [_unit_definition(name) for name in sorted({port.unit for port in ports} - {""})]
-    categories = ("Warning", "Discard", "Error", "Fatal") if is_python else ("Error",)
+    categories = ("Warning", "Discard", "Error", *["Fatal"] * is_python)
     root = E.fmiModelDescription(
         E.CoSimulation(
             {name: str(able).lower() for name, able in abilities.items()}, modelIdentifier=blueprint.name

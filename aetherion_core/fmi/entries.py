@@ -1,10 +1,11 @@
 """The functions that fmi2.c calls. They are compiled once, for all systems. Each returns a fault number."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from aetherion_core.compiled import Buffer, Record, linked_table, words_of
+from aetherion_core.compiled import Buffer, Record, inlined, linked_table, words_of
 from aetherion_core.compiler.unit import Unit, unit_of
 from aetherion_core.fmi import access, calls, clock, derivative
 from aetherion_core.kernel import checkpoint, faults, lifecycle
@@ -23,6 +24,17 @@ _ENTER, _EXIT, _TERMINATE, _RESET, _SET_UP, _STEP = (
     )
 )
 deck_sums = linked_table("aetherion_deck_sums", np.dtype([("size_bytes", "u8"), ("checksum", "u8")]))
+
+
+@inlined
+def _deck_term(word: Any, position: Any) -> Any:
+    """Any change within one word changes the sum. It is cheap, since every start reads whole decks."""
+    return np.multiply(word ^ (word >> np.uint64(32)), position + position + np.uint64(1))
+
+
+def deck_sum(content: bytes) -> int:
+    words = checkpoint.as_words(content)
+    return int(_deck_term(words, np.arange(len(words), dtype=np.uint64)).sum())
 
 
 def model_call(model: Record, call: int) -> int:
@@ -86,9 +98,10 @@ def model_deserialise(model: Record, saved: Record, words: Buffer, size_bytes: i
 def model_check_deck(model: Record, deck: int, words: Buffer, size_bytes: int) -> int:
     expected = deck_sums()[deck]
     is_same_size = np.uint64(size_bytes) == expected.size_bytes
-    if is_same_size and checkpoint.checksum(words, (size_bytes + 7) >> 3) == expected.checksum:
-        return OK
-    return fail(model, faults.EDITED_DECK, deck)
+    total = np.uint64(0)
+    for position in range((size_bytes + 7) >> 3):
+        total = np.add(total, _deck_term(words[position], np.uint64(position)))
+    return OK if is_same_size and total == expected.checksum else fail(model, faults.EDITED_DECK, deck)
 
 
 def model_differentiate(

@@ -33,7 +33,8 @@ typedef struct {
 /* ---- The log ---- */
 
 /* The logger takes a printf format, in which FMI also gives # a meaning. */
-static fmi2Status log_error(const Instance *self, const char *text) {
+static fmi2Status log_text(const Instance *self, fmi2Status status, const char *text) {
+    static const char *const CATEGORIES[] = {"logAll", "logStatusWarning", "logStatusDiscard", "logStatusError"};
     char format[4096];
     size_t length = 0;
     for (; *text && length + 2 < sizeof format; text++) {
@@ -41,33 +42,45 @@ static fmi2Status log_error(const Instance *self, const char *text) {
         format[length++] = *text;
     }
     format[length] = '\0';
-    if (self->logger) self->logger(self->environment, self->name, fmi2Error, "logStatusError", format);
-    return fmi2Error;
+    if (self->logger) self->logger(self->environment, self->name, status, CATEGORIES[status], format);
+    return status;
 }
 
-static __attribute__((noinline)) fmi2Status log_fault(const Instance *self, int64_t fault) {
+static fmi2Status log_error(const Instance *self, const char *text) { return log_text(self, fmi2Error, text); }
+
+static __attribute__((noinline)) fmi2Status log_message(const Instance *self, fmi2Status status, int64_t number) {
     char text[2048];
     size_t length = 0;
     const double *value = self->record.words + FAULT_VALUES_SLOT;
-    for (const char *c = MESSAGES[fault]; *c && length + 1 < sizeof text; c++) {
+    for (const char *c = MESSAGES[number % ENDED]; *c && length + 1 < sizeof text; c++) {
         if (*c != '{' || c[1] == '{') {
             text[length++] = *c;
             c += *c == '{';
             continue;
         }
         const char *const *names = c[1] == 'p' ? PORTS : c[1] == 'c' ? CALLS : c[1] == 'm' ? MODES : DECKS;
-        const double *number = c[1] == 'w' ? self->record.words + atoi(c + strlen("{word")) : value;
-        if (c[1] == 'n' || c[1] == 'w') snprintf(text + length, sizeof text - length, "%.13g", *number);
-        else snprintf(text + length, sizeof text - length, "%s", names[(size_t)*number]);
+        const double *shown = c[1] == 'w' ? self->record.words + atoi(c + strlen("{word")) : value;
+        if (c[1] == 'n' || c[1] == 'w') snprintf(text + length, sizeof text - length, "%.13g", *shown);
+        else snprintf(text + length, sizeof text - length, "%s", names[(size_t)*shown]);
         value += c[1] != 'w';
         length += strlen(text + length);
         c = strchr(c, '}');
     }
     text[length] = '\0';
-    return log_error(self, text);
+    return log_text(self, status, text);
 }
 
-static fmi2Status report(const Instance *self, int64_t fault) { return fault ? log_fault(self, fault) : fmi2OK; }
+static fmi2Status report(const Instance *self, int64_t fault) {
+    return fault ? log_message(self, fmi2Error, fault) : fmi2OK;
+}
+
+/* A component's warning leaves the call's status alone, since many masters stop at anything but fmi2OK. */
+static fmi2Status report_with_warning(Instance *self, int64_t fault) {
+    double *warning = self->record.words + WARNING_SLOT;
+    if (*warning && !fault) log_message(self, fmi2Warning, (int64_t)*warning);
+    *warning = 0.0;
+    return report(self, fault);
+}
 
 #define INSTANCE                                                                                              \
     Instance *self = c;                                                                                       \
@@ -130,7 +143,7 @@ static fmi2Status check_decks(Instance *self) {
         REQUIRE_MEMORY(words);
         int64_t fault = model_check_deck(&self->record, (int64_t)deck, words, (int64_t)size);
         free(words);
-        if (fault) return log_fault(self, fault);
+        if (fault) return report(self, fault);
     }
     return fmi2OK;
 }
@@ -173,7 +186,7 @@ static fmi2Status call(fmi2Component c, int64_t number) {
     return report(self, model_call(&self->record, number));
 }
 
-/* Errors are all that is logged, and they always are. */
+/* Only errors, warnings and the end of a flight are logged, and they always are. */
 fmi2Status fmi2SetDebugLogging(fmi2Component c, fmi2Boolean on, size_t count, const fmi2String categories[]) {
     return call(c, CALL_fmi2SetDebugLogging);
 }
@@ -189,14 +202,19 @@ fmi2Status fmi2EnterInitializationMode(fmi2Component c) {
     return check_decks(self) ? fmi2Error : call(c, CALL_fmi2EnterInitializationMode);
 }
 
-fmi2Status fmi2ExitInitializationMode(fmi2Component c) { return call(c, CALL_fmi2ExitInitializationMode); }
+fmi2Status fmi2ExitInitializationMode(fmi2Component c) {
+    INSTANCE;
+    return report_with_warning(self, model_call(&self->record, CALL_fmi2ExitInitializationMode));
+}
+
 fmi2Status fmi2Terminate(fmi2Component c) { return call(c, CALL_fmi2Terminate); }
 fmi2Status fmi2Reset(fmi2Component c) { return call(c, CALL_fmi2Reset); }
 fmi2Status fmi2CancelStep(fmi2Component c) { return call(c, CALL_fmi2CancelStep); }
 
 fmi2Status fmi2DoStep(fmi2Component c, fmi2Real time, fmi2Real step, fmi2Boolean no_rollback) {
     INSTANCE;
-    return report(self, model_step(&self->record, time, step));
+    int64_t fault = model_step(&self->record, time, step);
+    return fault >= ENDED ? log_message(self, fmi2Discard, fault) : report_with_warning(self, fault);
 }
 
 /* ---- Values: the model holds every type as a double, and has no strings ---- */
@@ -349,7 +367,7 @@ fmi2Status fmi2GetBooleanStatus(fmi2Component c, const fmi2StatusKind kind, fmi2
     ADMIT(fmi2GetBooleanStatus);
     REQUIRE(value);
     if (kind != fmi2Terminated) return fmi2Discard;
-    *value = fmi2False;
+    *value = self->record.words[HAS_ENDED_SLOT] != 0.0;
     return fmi2OK;
 }
 

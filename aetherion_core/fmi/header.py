@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from aetherion_core.fmi import calls
+from aetherion_core.kernel.faults import ENDED
 from aetherion_core.kernel.record import HEAD_SLOTS
 
 LAWS_POINTER = "aetherion_laws_in_python"
@@ -42,6 +43,9 @@ def header(
     lines = [
         f"#define FAULT_VALUES_SLOT {HEAD_SLOTS['session.fault_values']}",
         f"#define TIME_SLOT {HEAD_SLOTS['clock.time_s']}",
+        f"#define WARNING_SLOT {HEAD_SLOTS['session.warning']}",
+        f"#define HAS_ENDED_SLOT {HEAD_SLOTS['clock.has_ended']}",
+        f"#define ENDED {ENDED}",
         f"#define CHECKPOINT_BYTES {tables['aetherion_blank_checkpoint'].nbytes}",
         f"typedef struct {{ double words[{record_words}]; }} Record;",
         f"enum {{ {', '.join(f'CALL_{name}' for name in calls.NUMBERS)} }};",

@@ -11,7 +11,8 @@ from typing import Any
 
 from aetherion_core.errors import AetherionError
 
-_CO_SIMULATION = 1
+_CO_SIMULATION, _LAST_SUCCESSFUL_TIME = 1, 2
+_WARNING, _DISCARD = 1, 2
 _Logger = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int, c_char_p, c_char_p)
 _VALUE_TYPES: dict[str, Any] = {"Real": c_double, "Integer": c_int, "Boolean": c_int, "String": c_char_p}
 _ARGUMENTS: dict[str, list[Any]] = {
@@ -22,6 +23,7 @@ _ARGUMENTS: dict[str, list[Any]] = {
     "DoStep": [c_double, c_double, c_int],
     "Terminate": [],
     "FreeInstance": [],
+    "GetRealStatus": [c_int, c_void_p],
     "GetFMUstate": [c_void_p],
     "SetFMUstate": [c_void_p],
     "FreeFMUstate": [c_void_p],
@@ -34,6 +36,10 @@ _ARGUMENTS: dict[str, list[Any]] = {
 
 class FmuError(AetherionError):
     """An FMU refused a call, or failed in one."""
+
+
+class FmuEnded(FmuError):
+    """The flight came to its end within a step, as it does on the ground."""
 
 
 class _Callbacks(ctypes.Structure):
@@ -71,9 +77,9 @@ class Instance:
 
     def __init__(self, library: Library, resources: Path | None = None) -> None:
         self.functions, self._library = library.functions, library
-        messages: list[bytes] = []
-        self._messages = messages
-        self._callbacks = _Callbacks(_Logger(lambda *arguments: messages.append(arguments[-1])))
+        messages: list[tuple[int, bytes]] = []
+        self.messages = messages
+        self._callbacks = _Callbacks(_Logger(lambda *arguments: messages.append(arguments[2::2])))
         uri = resources.resolve().as_uri().encode() if resources else None
         guid = library.guid.encode()
         self.handle = self.functions["Instantiate"](
@@ -86,11 +92,25 @@ class Instance:
         self._pointer, self._time_s, self._step_s = c_void_p(self.handle), c_double(), c_double()
         self._prepared: dict[tuple[int, ...], tuple[Any, ...]] = {}
 
+    def _take(self, *statuses: int) -> list[str]:
+        taken = [text for status, text in self.messages if status in statuses]
+        self.messages[:] = [message for message in self.messages if message[0] not in statuses]
+        return [text.decode(errors="replace").replace("%%", "%").replace("##", "#") for text in taken]
+
+    def warnings(self) -> list[str]:
+        """Those that the FMU has logged since they were last asked for."""
+        return self._take(_WARNING)
+
     def error(self) -> FmuError:
         """The error for what the FMU has logged since the last one."""
-        text = b" ".join(self._messages).decode(errors="replace").replace("%%", "%").replace("##", "#")
-        self._messages.clear()
-        return FmuError(self._library.explained(text))
+        kind = FmuEnded if any(status == _DISCARD for status, _ in self.messages) else FmuError
+        return kind(self._library.explained(" ".join(self._take(*range(_DISCARD, _DISCARD + 3)))))
+
+    def time_s(self) -> float:
+        """After a step that ended the flight, the time of that end."""
+        time_s = c_double()
+        self.call("GetRealStatus", _LAST_SUCCESSFUL_TIME, byref(time_s))
+        return time_s.value
 
     def call(self, name: str, *arguments: Any) -> None:
         if self.functions[name](self.handle, *arguments):

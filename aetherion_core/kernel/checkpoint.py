@@ -61,11 +61,6 @@ def checksum(words: Buffer, count: int) -> Any:
     return total
 
 
-def checksum_of(content: bytes) -> int:
-    words = as_words(content)
-    return int(_term(words, np.arange(len(words), dtype=np.uint64)).sum())
-
-
 @compiled
 def write(saved: Record, words: Buffer) -> None:
     template, fields = blank_checkpoint(), checkpoint_fields()

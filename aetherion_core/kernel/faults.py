@@ -8,6 +8,7 @@ from aetherion_core.compiled import Record, compiled
 
 MESSAGES = [""]
 OK = 0
+ENDED = 1 << 20  # added to a message's number: the run is over, and nothing went wrong
 
 
 def _fault(message: str) -> int:

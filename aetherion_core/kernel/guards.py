@@ -7,6 +7,7 @@ from aetherion_core.kernel.record import HEAD_SLOTS
 
 # While a component runs, this word holds the fault to report if it raises.
 FAULT, _VALUES = HEAD_SLOTS["session.fault"], HEAD_SLOTS["session.fault_values"]
+WARNING = HEAD_SLOTS["session.warning"]
 MOST_TURNS = 10_000_000  # of a while loop
 _LARGEST_WHOLE = 2.0**62
 
@@ -24,15 +25,22 @@ def back_at(value: Any, words: Buffer, fault: int) -> Any:
     return value
 
 
-@checked
-def stop(words: Buffer, fault: int, a: float = 0.0, b: float = 0.0, c: float = 0.0, d: float = 0.0) -> None:
-    words[FAULT], words[_VALUES], words[_VALUES + 1], words[_VALUES + 2], words[_VALUES + 3] = (
-        fault,
+@inlined
+def warn(words: Buffer, message: int, a: float = 0.0, b: float = 0.0, c: float = 0.0, d: float = 0.0) -> None:
+    """The C side logs it as the call ends."""
+    words[WARNING], words[_VALUES], words[_VALUES + 1], words[_VALUES + 2], words[_VALUES + 3] = (
+        message,
         a,
         b,
         c,
         d,
     )
+
+
+@checked
+def stop(words: Buffer, fault: int, a: float = 0.0, b: float = 0.0, c: float = 0.0, d: float = 0.0) -> None:
+    warn(words, 0, a, b, c, d)
+    words[FAULT] = fault
     if fault:  # always, but Numba needs a path that returns
         raise ArithmeticError
 

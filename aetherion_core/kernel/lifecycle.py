@@ -13,6 +13,7 @@ from aetherion_core.kernel.record import (
     STEPPING,
     set_now,
 )
+from aetherion_core.kernel.trim import is_on
 
 MOST_SEEDS = 62  # each has a bit of one integer
 
@@ -36,7 +37,8 @@ def _seed(words: Buffer, is_late: bool) -> int:
     """Replace what is still at its start value. Returns a bit for each input that was."""
     seeded, bit = 0, 1
     for seed in tables.seeds():
-        if seed.is_late == is_late and words[seed.slot] == tables.defaults()[seed.slot]:
+        is_due = seed.is_late == is_late and is_on(words, seed.switch)
+        if is_due and words[seed.slot] == tables.defaults()[seed.slot]:
             words[seed.slot] = words[seed.source]
             seeded |= bit * seed.is_input
         bit <<= 1
@@ -73,6 +75,7 @@ def _initialise(model: Record) -> tuple[int, int]:
     for field in tables.restarts():
         copy_words(words, field.slot, tables.defaults(), field.slot, field.count)
     set_now(model, 0.0)
+    model.session.warning = 0.0
     for preparer in tables.preparers():
         fault = fault or tables.run_method(preparer.method, words)
     fault = fault or tables.trim(words)
@@ -121,12 +124,14 @@ def _preview_start(model: Record, wanted: float) -> int:
 
 
 @compiled
-def _preview_flight(model: Record, wanted: float) -> int:
+def preview_flight(model: Record, wanted: float, stays_at_fault: bool) -> int:
     """Between two ticks: fly on to the master's time, and then put the state back."""
     outline, words, clock_size = tables.outline()[0], words_of(model), HEAD_SIZE - FIRST_CLOCK_SLOT
     copy_words(words, outline.spare, words, FIRST_CLOCK_SLOT, clock_size)
     copy_words(words, outline.spare + clock_size, words, outline.first_saved, outline.saved_count)
     fault = tables.advance(words, 0.0, True) or _observe(words, wanted)
+    if fault and stays_at_fault:
+        return fault
     copy_words(words, FIRST_CLOCK_SLOT, words, outline.spare, clock_size)
     copy_words(words, outline.first_saved, words, outline.spare + clock_size, outline.saved_count)
     return fault
@@ -138,7 +143,7 @@ def refresh(model: Record, wanted: float) -> int:
     if model.clock.mode == INITIALISING:  # the parameters may still change
         fault = _preview_start(model, wanted)
     elif model.clock.ahead_s and wanted > HELD_FRESH:
-        fault = _preview_flight(model, wanted)
+        fault = preview_flight(model, wanted, False)
     else:
         set_now(model, model.clock.elapsed_s)  # a restored state does not bring it along
         fault = _observe(words_of(model), wanted)

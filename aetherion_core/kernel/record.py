@@ -10,16 +10,16 @@ from aetherion_core.compiled import Record, doubles, inlined
 # Checkpoints hold these numbers.
 INSTANTIATED, INITIALISING, STEPPING, FAILED, TERMINATED = range(5)
 # How much has been computed for reading. Each level includes those before it.
-STALE, HELD_FRESH, MOTION_FRESH, LOADS_FRESH, STATES_FRESH = 0.0, 1.0, 2.0, 3.0, 4.0
+STALE, HELD_FRESH, MOTION_FRESH, LOADS_FRESH, PATH_FRESH, STATES_FRESH = 0.0, 1.0, 2.0, 3.0, 4.0, 5.0
 FAULT_VALUE_COUNT = 4
 
 HEAD = [
     # The session belongs to the master's experiment, so restoring a state leaves it alone.
-    ("session", doubles("stop_time_s", "last_step_s", "fault", fault_values=FAULT_VALUE_COUNT)),
+    ("session", doubles("stop_time_s", "last_step_s", "warning", "fault", fault_values=FAULT_VALUE_COUNT)),
     ("now", doubles("time_s", "elapsed_s", "substep_s")),  # what components see
     ("freshness", "f8"),
     # time_s is the master's. The states are elapsed_s from the start, and the master is ahead_s past them.
-    ("clock", doubles("mode", "start_s", "time_s", "elapsed_s", "carry_s", "ahead_s")),
+    ("clock", doubles("mode", "start_s", "time_s", "elapsed_s", "carry_s", "ahead_s", "has_ended")),
 ]
 
 

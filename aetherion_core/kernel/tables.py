@@ -10,10 +10,12 @@ def row(*whole_numbers: str, reals: tuple[str, ...] = ()) -> np.dtype:
 
 
 # A checkpoint holds the clock and the saved words. `spare` has room for a copy of both.
-outline = linked_table("aetherion_outline", row("first_saved", "saved_count", "spare", "waits_for_ticks"))
+outline = linked_table(
+    "aetherion_outline", row("first_saved", "saved_count", "spare", "waits_for_ticks", "has_crossings")
+)
 defaults = linked_table("aetherion_defaults", np.dtype("f8"))  # the whole record
 restarts = linked_table("aetherion_restarts", row("slot", "count"))  # what each start sets to its default
-seeds = linked_table("aetherion_seeds", row("slot", "source", "is_late", "is_input"))
+seeds = linked_table("aetherion_seeds", row("slot", "source", "switch", "is_late", "is_input"))
 preparers = linked_table("aetherion_preparers", row("method"))
 starters = linked_table("aetherion_starters", row("method", reals=("freshness",)))
 samplers = linked_table(

@@ -1,6 +1,6 @@
 """Write components, and wire them into systems. docs/components.md is the reference."""
 
-from aetherion_core.modelling.component import Component, Load, Mass
+from aetherion_core.modelling.component import Component, Finished, Load, Mass
 from aetherion_core.modelling.fields import (
     Condition,
     Input,
@@ -21,6 +21,7 @@ from aetherion_core.vectors import clamp
 __all__ = [
     "Component",
     "Condition",
+    "Finished",
     "Input",
     "Load",
     "Mass",

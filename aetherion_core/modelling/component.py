@@ -10,6 +10,10 @@ from aetherion_core.modelling.fields import Field, Output, Parameter, VectorOutp
 from aetherion_core.modelling.sheet import Sheet
 
 
+class Finished(Exception):
+    """Raise it in a method to end the run at that instant. The master gets fmi2Discard, and no error."""
+
+
 class Component:
     """Declare fields as class attributes, and write any of these methods, which see only `self`:
 

@@ -30,10 +30,13 @@ class Options(TypedDict, total=False):
     boolean: bool
     whole: bool
     tunable: bool  # a parameter that may change in flight
-    source: str  # what drives an input that has no wire: a port's name, or part.field
+    source: Text  # what drives an input that has no wire: a port's name, or part.field
     follows: str  # what an input starts at, if the master leaves it alone
-    trim: str | float  # what an input is during the trim: an Unknown, which it then follows, or a number
+    trim: (
+        str | float
+    )  # what an input or parameter is during the trim: an Unknown, which it then follows, or a number
     rests_at: "Field[Any]"  # what a state starts at, and is during the trim
+    when: "Field[Any]"  # an Unknown or a Condition counts only while this parameter or state is not 0
     discrete: bool  # a state that `derivative` does not cover
     derivative_of: Text  # an output that is the rate of these, which stand for the body's states
     is_cache: bool  # a memory that may be lost when a checkpoint moves to another build
@@ -205,7 +208,7 @@ class Memory(Field[Vector]):
 
 
 class Unknown(Field[float]):
-    """A value that the trim finds. There must be as many as there are Conditions.
+    """A value that the trim finds. There must be as many that count as there are Conditions.
 
     Args:
         guesses: Where to start. The trim tries the first of every Unknown, then the second, and so on.
@@ -225,7 +228,7 @@ class Unknown(Field[float]):
         too_high: str = "",
         **options: Unpack[Options],
     ) -> None:
-        super().__init__(unit, (), guesses[0], description, options)
+        super().__init__(unit, (), 0.0, description, options)
         self.guesses, self.longest_move = tuple(guesses), longest_move
         self.too_low, self.too_high = too_low, too_high
 
@@ -235,5 +238,5 @@ class Condition(Field[float]):
 
     kind = CONDITION
 
-    def __init__(self, unit: str) -> None:
-        super().__init__(unit, (), 0.0, "", {"private": True})
+    def __init__(self, unit: str, **options: Unpack[Options]) -> None:
+        super().__init__(unit, (), 0.0, "", {**options, "private": True})

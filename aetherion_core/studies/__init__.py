@@ -1,6 +1,6 @@
 """An engineer's daily work on the built standalone FMUs: run, validate, trim, linearise and sweep."""
 
-from aetherion_core.studies.flight.flying import RunFailed
+from aetherion_core.studies.flight.flying import HitGround, RunFailed
 from aetherion_core.studies.flight.running import RunInterrupted, run
 from aetherion_core.studies.linear.model import LinearModel, linearize
 from aetherion_core.studies.linear.trimming import trim, trim_envelope
@@ -13,6 +13,7 @@ from aetherion_core.studies.validation.comparison import Validation, validate
 __all__ = [
     "Command",
     "Dispersion",
+    "HitGround",
     "LinearModel",
     "RunFailed",
     "RunInterrupted",

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import pythonfmu
 from pythonfmu import Fmi2Causality, Fmi2Slave, Fmi2Variability
+from pythonfmu.enums import Fmi2Status
 
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.fmi.library import Instance, Library
@@ -78,10 +79,18 @@ class Slave(Fmi2Slave):
 
     def exit_initialization_mode(self) -> None:
         self._instance.call("ExitInitializationMode")
+        self._log_warnings()
 
     def do_step(self, current_time: float, step_size: float) -> bool:
+        """Raises FmuEnded if the flight ends within the step."""
         self._instance.step(current_time, step_size)
+        if self._instance.messages:
+            self._log_warnings()
         return True
+
+    def _log_warnings(self) -> None:
+        for text in self._instance.warnings():
+            self.log(text, Fmi2Status.warning)
 
     def terminate(self) -> None:
         self._instance.call("Terminate")

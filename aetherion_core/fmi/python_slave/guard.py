@@ -6,8 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from pythonfmu.enums import Fmi2Status
+
 from aetherion_core.errors import AetherionError
-from aetherion_core.fmi.library import Library
+from aetherion_core.fmi.library import FmuEnded, Library
 from aetherion_core.fmi.ports import BLUEPRINT_FILE, Blueprint
 from aetherion_core.host import HOST_FOLDER, SUFFIXES
 
@@ -71,6 +73,9 @@ def guarded(slave_class: Any, class_name: str, library_guid: str) -> type:
                 return True
             # FMPy would take fmi2Discard for the end of the run, and return its rows without a word.
             raise AetherionError(f"do_step did not return True in the step from t = {time_s} s.")
+        except FmuEnded as end:
+            slave.log(str(end), Fmi2Status.discard)
+            return False
         except BaseException as error:
             raise _fatal(slave, error) from None
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.fmi.library import FmuError
+from aetherion_core.fmi.library import FmuEnded, FmuError
 from aetherion_core.studies import angles
 from aetherion_core.studies.flight.saved_run import SavedRun
 from aetherion_core.studies.flight.stepping import HIGH, LOW, Stepper
@@ -18,6 +18,12 @@ from aetherion_core.units import FOOT_M
 
 Progress: TypeAlias = Callable[[int, int], None]  # done, of how many
 
+_ON_GROUND = "out.on_ground"
+_AT_IMPACT = ["out.lat_deg", "out.lon_deg", "out.v_north_m_s", "out.v_east_m_s", "out.v_down_m_s"]
+_UNEXPECTED = (
+    "The vehicle reached the ground at t = {time_s:.6g} s, at latitude {lat_deg:.6f} deg and longitude "
+    "{lon_deg:.6f} deg, at {speed_m_s:.4g} m/s. If it should, write expect_ground = true."
+)
 _STEPS_AT_ONCE = 20_000  # the plan and the inputs are made for this many
 
 
@@ -25,6 +31,10 @@ class RunFailed(AetherionError):
     """The FMU failed in flight. `rows` is the result up to then."""
 
     rows: pd.DataFrame
+
+
+class HitGround(RunFailed):
+    """The flight ended on the ground, and the scenario does not expect that. The last row is the impact."""
 
 
 class Flight:
@@ -51,6 +61,8 @@ class Flight:
 
         self._flags = [name for name in schedule.columns if fmu.variables[name].type == "Boolean"]
         reals = [name for name in schedule.columns if name not in self._flags]
+        self._notes: list[str] = []
+        self.has_ended, self.impact, self._reals = False, dict[str, float](), reals
         self._columns, self._spanned = [*reals, *self._flags], list(dict.fromkeys(extremes))
         references = [fmu.references(names) for names in (self._before, reals, self._flags)]
         try:
@@ -103,7 +115,7 @@ class Flight:
 
     def fly_to(self, last_step: int, progress: Progress | None = None) -> None:
         schedule = self.schedule
-        while self.steps_done < last_step:
+        while self.steps_done < last_step and not self.has_ended:
             until = min(self.steps_done + _STEPS_AT_ONCE, last_step)
             plan = schedule.plan(self.steps_done, until)
             inputs = schedule.inputs(plan[:, 0], self._commands, self._before, self._initial)
@@ -111,9 +123,27 @@ class Flight:
                 for _ in self._stepper.advance(plan, inputs):
                     if progress:
                         progress(math.ceil(self.time_s / schedule.step_s - 0.5), schedule.step_count)
+            except FmuEnded as end:
+                self._end(str(end))
             except FmuError as error:
                 raise RunFailed(f"The run failed at t = {self.time_s:.10g} s: {error}") from None
             self.steps_done = until
+
+    def _end(self, message: str) -> None:
+        fmu, instance, self.has_ended = self.schedule.fmu, self._instance, True
+        flags = instance.get("Boolean", fmu.references(self._flags))
+        self._stepper.record_end(instance.get_reals(fmu.references(self._reals)), flags)
+        if _ON_GROUND in fmu.variables and instance.get("Boolean", fmu.references([_ON_GROUND]))[0]:
+            latitude_deg, longitude_deg, *velocity = fmu.get(instance, _AT_IMPACT).values()
+            place = {"time_s": self.time_s, "lat_deg": latitude_deg, "lon_deg": longitude_deg}
+            self.impact = {**place, "speed_m_s": math.hypot(*velocity), "sink_m_s": velocity[2]}
+            if not self.schedule.scenario.expect_ground:
+                raise HitGround(_UNEXPECTED.format(**self.impact))
+        self._notes.append(message)
+
+    def notes(self) -> list[str]:
+        """The FMU's warnings, each once, and why it ended the flight if it did."""
+        return list(dict.fromkeys([*self._instance.warnings(), *self._notes]))
 
     @property
     def time_s(self) -> float:
@@ -159,5 +189,6 @@ class Flight:
             model=schedule.fmu.name,
             units=schedule.units(),
             periods=schedule.periods(),
+            **({"impact": self.impact} if self.impact else {}),
         )
         return table

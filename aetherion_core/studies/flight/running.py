@@ -1,5 +1,6 @@
 """One run of a scenario, as a table."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from aetherion_core.studies.scenario import settings
 from aetherion_core.studies.scenario.file import ScenarioSource, load_scenario
 from aetherion_core.studies.scenario.schedule import Schedule
 
+_MOST_NOTES = 20
+
 
 class RunInterrupted(KeyboardInterrupt):
     """`rows` is the result up to the interrupt."""
@@ -25,7 +28,7 @@ class RunInterrupted(KeyboardInterrupt):
 
 @contextmanager
 def keeping_rows(flight: Flight) -> Iterator[None]:
-    """If the flight ends early, its rows travel with the exception."""
+    """If the flight ends early, its rows travel with the exception. The FMU's warnings are logged."""
     try:
         yield
     except RunFailed as failure:
@@ -35,6 +38,9 @@ def keeping_rows(flight: Flight) -> Iterator[None]:
         interrupt = RunInterrupted("The run was interrupted.")
         interrupt.rows = flight.table()
         raise interrupt from None
+    finally:
+        for text in flight.notes()[:_MOST_NOTES]:
+            logging.getLogger("aetherion").warning(text)
 
 
 def _save_checkpoint(flight: Flight, at_s: float, path: Path, progress: Progress | None) -> None:
@@ -42,6 +48,8 @@ def _save_checkpoint(flight: Flight, at_s: float, path: Path, progress: Progress
     if step < flight.steps_done or at_s > flight.schedule.duration_s:
         raise AetherionError(f"The checkpoint's time, {at_s:g} s, is outside this run.")
     flight.fly_to(step, progress)
+    if flight.has_ended:
+        raise RunFailed(f"The flight ended at t = {flight.time_s:g} s, before the checkpoint's time.")
     try:
         flight.saved().write(path)
     except (OSError, AetherionError) as error:
@@ -75,7 +83,7 @@ def run(
         A `time` column, and one for each port.
 
     Raises:
-        RunFailed, RunInterrupted: The run ended early. Both carry the rows so far.
+        RunFailed, RunInterrupted: The run ended early. Both carry the rows so far. HitGround is a RunFailed.
     """
     loaded, file = load_scenario(scenario), Path(checkpoint_file or "run.checkpoint")
     if checkpoint_at_s is not None:

@@ -192,6 +192,17 @@ class Stepper:
         """One for each row, and one for the steps since the last row."""
         return self._spans[: self.job.row_count + 1]
 
+    def record_end(self, reals: list[float], flags: list[bool]) -> None:
+        """The row at which the FMU ended the flight, within a step."""
+        job, row = self.job, self.job.row_count
+        self._rows[row] = self._instance.time_s(), *reals, *flags
+        spans, rows, count = self._spans.reshape(-1), self._rows.reshape(-1), job.span_count
+        _widen_span(
+            spans, 3 * count * row, count, rows, row * self._rows.shape[1], self._spanned, self._periods
+        )
+        _open_next_span(spans, 3 * count * row, count)
+        job.time_s, job.row_count = self._rows[row, 0], row + 1
+
     def advance(self, plan: np.ndarray, inputs: np.ndarray) -> Iterator[None]:
         """Take the steps in bursts, and yield after each. Raises FmuError if the FMU fails."""
         job, step = self.job, 0

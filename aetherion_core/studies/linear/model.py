@@ -1,9 +1,10 @@
 """The linear model about a trim, from the FMU's directional derivatives, and its modes."""
 
 import json
+import logging
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,35 +13,20 @@ import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location, replacing, require_suffix
-from aetherion_core.fmi.library import Instance
-from aetherion_core.studies.fmu import Fmu
 from aetherion_core.studies.linear import sampled
-from aetherion_core.studies.linear.sampled import Matrices, Sampler
+from aetherion_core.studies.linear.derivatives import POSITION, STATES, Derivatives
+from aetherion_core.studies.linear.sampled import Matrices
 from aetherion_core.studies.linear.trimming import trim_of
 from aetherion_core.studies.models import ModelSource, open_fmu
 
 MODEL_SUFFIXES = (".json", ".mat", ".npz")
-# Each textbook state: the output that measures it, that output's scale, and the mode that it belongs to.
-_STATES = {
-    "vt_m_s": ("out.vt_m_s", 1.0, "phugoid"),
-    "alpha_rad": ("out.alpha_deg", math.radians(1.0), "short period"),
-    "q_rad_s": ("out.q_rad_s", 1.0, "short period"),
-    "theta_rad": ("out.pitch_rad", 1.0, "phugoid"),
-    "alt_m": ("out.alt_m", 1.0, "height"),
-    "beta_rad": ("out.beta_deg", math.radians(1.0), "Dutch roll"),
-    "phi_rad": ("out.roll_rad", 1.0, "spiral"),
-    "p_rad_s": ("out.p_rad_s", 1.0, "roll"),
-    "r_rad_s": ("out.r_rad_s", 1.0, "Dutch roll"),
-    "psi_rad": ("out.yaw_rad", 1.0, "heading"),
-}
 _MODE_ORDER = ("short period", "phugoid", "Dutch roll", "roll", "spiral", "height", "heading")
-_POSITION = ("state.lat_rad", "state.lon_rad")  # left out: the flight barely depends on them
-_HIGHEST_LATITUDE_DEG = 89.0
+_HIGHEST_LATITUDE_DEG = _STEEPEST_DEG = 89.0
 
 
 def _mode_of(state: str) -> str:
     """A component's state gives its part's name."""
-    return _STATES[state][2] if state in _STATES else state.partition(".")[0]
+    return STATES[state][2] if state in STATES else state.partition(".")[0]
 
 
 def _rank(mode: str) -> tuple[int, str]:
@@ -65,6 +51,9 @@ class LinearModel:
     trim: pd.Series
     discrete: Matrices | None = None
     period_s: float = 0.0
+    drift: Mapping[str, float] = field(
+        default_factory=dict
+    )  # if the start is no equilibrium: what moves, per s
 
     @property
     def modes(self) -> pd.DataFrame:
@@ -127,56 +116,8 @@ class LinearModel:
                 )
 
 
-class _Derivatives:
-    """An instance's Jacobians. The states are the textbook's, then the components' own."""
-
-    def __init__(self, fmu: Fmu, instance: Instance) -> None:
-        self.fmu, self.instance = fmu, instance
-        real = [name for name, variable in fmu.variables.items() if variable.type == "Real"]
-        self.locals = [name for name in real if fmu.variables[name].causality == "local"]
-        self.moving = [
-            name for name in self.locals if f"der({name})" in fmu.variables and name not in _POSITION
-        ]
-        self.states = self.moving + self._prefixed("held.")
-        self.inputs = [name for name in real if fmu.variables[name].causality == "input"]
-        self.outputs = [
-            n for n in real if fmu.variables[n].causality == "output" and not n.startswith("trim.")
-        ]
-        self.names = [name.partition(".")[2] for name in self.states]
-        self._rows = [*(f"der({name})" for name in self.moving), *self.outputs, *self._prefixed("next.")]
-        unknowns, knowns = fmu.references(self._rows), fmu.references(self.states + self.inputs)
-        columns = [instance.partial_derivatives(unknowns, known) for known in knowns]
-        self._jacobian = np.reshape(columns, (len(knowns), len(unknowns))).T
-
-        self._to_textbook = np.eye(len(knowns))
-        if _POSITION[0] in fmu.variables:
-            measured = self._jacobian[[self._rows.index(output) for output, _, _ in _STATES.values()]]
-            scales = np.array([scale for _, scale, _ in _STATES.values()])
-            self._to_textbook[: len(_STATES), : len(_STATES)] = scales[:, None] * measured[:, : len(_STATES)]
-            self.names[: len(_STATES)] = _STATES
-        self._jacobian = self._jacobian @ np.linalg.inv(self._to_textbook)
-
-    def _prefixed(self, prefix: str) -> list[str]:
-        return [name for name in self.locals if name.startswith(prefix)]
-
-    def between_samples(self) -> Matrices:
-        count, moving = len(self.states), len(self.moving)
-        rates = np.zeros((count, self._jacobian.shape[1]))
-        rates[:moving] = self._to_textbook[:moving, :moving] @ self._jacobian[:moving]
-        seen = self._jacobian[moving : moving + len(self.outputs)]
-        return Matrices(rates[:, :count], rates[:, count:], seen[:, :count], seen[:, count:])
-
-    def samplers(self) -> list[Sampler]:
-        found = []
-        for name, period_s in self.fmu.get(self.instance, self._prefixed("period.")).items():
-            results = self._prefixed(f"next.{name.partition('.')[2]}.")
-            rows = [self.names.index(result.partition(".")[2]) for result in results]
-            found.append(Sampler(period_s, rows, self._jacobian[[self._rows.index(r) for r in results]]))
-        return found
-
-
 def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource = "F16Plant") -> LinearModel:
-    """The linear model about the start: for an aircraft, its level-flight trim. Any laws are closed round it.
+    """The linear model about the start: for an aircraft, its trim. Any laws are closed round it.
 
     Args:
         overrides: Values for parameters, such as vt0_fps and alt0_ft.
@@ -184,24 +125,35 @@ def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource =
     """
     fmu = open_fmu(model)
     is_aircraft = "trim.alpha_deg" in fmu.variables
-    if _POSITION[0] in fmu.variables and not is_aircraft:
+    if POSITION[0] in fmu.variables and not is_aircraft:
         raise AetherionError(
             f"{fmu.name} has no trim. Use F16Plant, or an aircraft from `aetherion build --name`."
         )
-    if is_aircraft and _POSITION[0] not in fmu.variables:
+    if is_aircraft and POSITION[0] not in fmu.variables:
         raise AetherionError(f"{fmu.name} has no derivatives. Build it again with this release.")
     instance = fmu.start(overrides or {})
     if is_aircraft and abs(fmu.get(instance, ["lat0_deg"])["lat0_deg"]) > _HIGHEST_LATITUDE_DEG:
         raise AetherionError(
             f"Heading is no usable state near a pole. Keep lat0_deg within {_HIGHEST_LATITUDE_DEG:g}."
         )
+    if is_aircraft and abs(fmu.get(instance, ["out.pitch_rad"])["out.pitch_rad"]) > math.radians(
+        _STEEPEST_DEG
+    ):
+        raise AetherionError(
+            f"Euler angles fail near the vertical. Keep the pitch within {_STEEPEST_DEG:g} deg."
+        )
     found, trim = (
-        _Derivatives(fmu, instance),
+        Derivatives(fmu, instance),
         trim_of(fmu, instance) if is_aircraft else pd.Series(dtype=float),
     )
     matrices, samplers = found.between_samples(), found.samplers()
+    if drift := found.drift():
+        moving = ", ".join(f"{name} by {rate:.3g}" for name, rate in drift.items())
+        logging.getLogger("aetherion").warning(
+            f"The start is no equilibrium, so the model holds only briefly. Each second moves {moving}."
+        )
     if not samplers:
-        return LinearModel(*matrices, found.names, found.inputs, found.outputs, trim)
+        return LinearModel(*matrices, found.names, found.inputs, found.outputs, trim, drift=drift)
     discrete, period_s = sampled.discretised(matrices, samplers), float(sampled.common_period_s(samplers))
     # An output that each sample overwrites unread is no state.
     kept = discrete.A.any(axis=0) | discrete.C.any(axis=0) | (np.arange(len(found.names)) < len(found.moving))
@@ -210,5 +162,12 @@ def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource =
         [n for n, is_kept in zip(found.names, kept, strict=True) if is_kept],
     )
     return LinearModel(
-        *sampled.continuous(discrete, period_s), names, found.inputs, found.outputs, trim, discrete, period_s
+        *sampled.continuous(discrete, period_s),
+        names,
+        found.inputs,
+        found.outputs,
+        trim,
+        discrete,
+        period_s,
+        drift,
     )

@@ -14,7 +14,11 @@ from aetherion_core.studies.scenario.settings import require_free
 
 MAX_GRID_POINTS = 1_000_000
 _CONDITION = ["vt0_fps", "alt0_ft"]
-_RESULTS = ["trim.alpha_deg", "trim.el_deg", "trim.pwr_pct", "out.mach", "out.qbar_Pa", "out.thrust_N"]
+_RESULTS = [
+    "trim.alpha_deg", "trim.el_deg", "trim.pwr_pct", "out.mach", "out.qbar_Pa", "out.thrust_N",
+    "out.keas_kt", "out.gamma_deg", "out.nz_g", "trim.turn_deg_s", "trim.roll_deg", "trim.pitch_deg",
+    "trim.beta_deg", "trim.ail_deg", "trim.rdr_deg",
+]  # fmt: skip
 
 
 def _open_aircraft(model: ModelSource) -> Fmu:
@@ -26,8 +30,16 @@ def _open_aircraft(model: ModelSource) -> Fmu:
     return fmu
 
 
+def _results(fmu: Fmu) -> list[str]:
+    """An aircraft that release 1.0.0 built has only the first few."""
+    return [name for name in _RESULTS if name in fmu.variables]
+
+
 def trim_of(fmu: Fmu, instance: Instance) -> pd.Series:
-    return pd.Series(fmu.get(instance, _CONDITION + _RESULTS), name=fmu.name)
+    values = fmu.get(instance, _CONDITION + _results(fmu))
+    if "trim.vt_fps" in fmu.variables:  # the speed may have been given in other terms
+        values["vt0_fps"] = fmu.get(instance, ["trim.vt_fps"])["trim.vt_fps"]
+    return pd.Series(values, name=fmu.name)
 
 
 def _parameters(fmu: Fmu, overrides: Mapping[str, float] | None) -> dict[str, float]:
@@ -35,11 +47,13 @@ def _parameters(fmu: Fmu, overrides: Mapping[str, float] | None) -> dict[str, fl
     require_free(
         values, fmu.names("input"), "a trim follows from the parameters alone, and this is an input."
     )
+    if not values.get("start.trimmed", True):
+        raise AetherionError("There is no trim with start.trimmed off. Use run or linearize.")
     return values
 
 
 def trim(overrides: Mapping[str, float] | None = None, model: ModelSource = "F16Plant") -> pd.Series:
-    """The level-flight trim, by port name.
+    """The trim, by port name: level, unless the overrides ask for a climb, a turn or a pull-up.
 
     Args:
         overrides: Values for parameters, such as vt0_fps and alt0_ft.
@@ -67,16 +81,16 @@ def trim_envelope(
     if not 0 < len(axes[0]) * len(axes[1]) <= MAX_GRID_POINTS:
         raise AetherionError(f"The grid must have from 1 to {MAX_GRID_POINTS:,} points.")
     values = _parameters(fmu, overrides)
-    require_free(values, _CONDITION, "the grid of speeds and altitudes gives it.")
+    require_free(values, [*_CONDITION, "keas0_kt", "mach0"], "the grid of speeds and altitudes gives it.")
     fmu.set(instance := fmu.instantiate(), values)
     instance.call("EnterInitializationMode")  # in this mode, the outputs follow the parameters
-    rows = []
+    rows, given, wanted = [], fmu.references(_CONDITION), fmu.references(_results(fmu))
     for condition in product(*axes):
         try:
-            instance.set_reals(fmu.references(_CONDITION), condition)
-            rows.append([*condition, *fmu.get(instance, _RESULTS).values(), ""])
+            instance.set_reals(given, condition)
+            rows.append([*condition, *instance.get_reals(wanted), ""])
         except FmuError as error:
-            rows.append([*condition, *[math.nan] * len(_RESULTS), str(error)])
-    table = pd.DataFrame(rows, columns=[*_CONDITION, *_RESULTS, "reason"])
+            rows.append([*condition, *[math.nan] * len(wanted), str(error)])
+    table = pd.DataFrame(rows, columns=[*_CONDITION, *_results(fmu), "reason"])
     table.attrs["model"] = fmu.name
     return table

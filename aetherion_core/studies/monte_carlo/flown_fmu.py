@@ -1,5 +1,6 @@
 """A sweep is of one FMU. It keeps a copy, and goes on and replays with that."""
 
+import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -63,6 +64,19 @@ def require_same_flights(journal: Journal, fmu: Fmu, outcomes: Iterable[Outcome]
                     f"{fmu.name} is not the FMU that flew the sweep in {journal.folder}: {name} differs in "
                     f"run {stored.run}. Restore that FMU, or sweep into another folder."
                 )
+
+
+def check_replay(journal: Journal, fmu: Fmu, outcomes: list[Outcome]) -> None:
+    """One of our own vehicles may fly otherwise in a later release. The run can still be looked at."""
+    try:
+        require_same_flights(journal, fmu, outcomes)
+    except AetherionError:
+        if is_file(journal.scenario.model):
+            raise
+        logging.getLogger("aetherion").warning(
+            f"This release's {fmu.name} flies run {outcomes[0].run} otherwise than it was stored. "
+            "These rows are today's flight; the stored one is in histories.parquet."
+        )
 
 
 def _is_same_built_in(journal: Journal, model: str) -> bool:

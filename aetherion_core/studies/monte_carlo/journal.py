@@ -43,7 +43,7 @@ class Journal:
         self.folder, self._database = folder, database
         self.definition: dict[str, Any] = {}  # empty until the sweep has begun
         self._version = FORMAT_VERSION
-        if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'sweep'").fetchone():
+        if self._has_table("sweep"):
             self._read_definition()
 
     def _read_definition(self) -> None:
@@ -100,7 +100,8 @@ class Journal:
     def finished(self) -> set[int]:
         return {run for (run,) in self._database.execute("SELECT run FROM runs")}
 
-    def add(self, outcomes: Iterable[Outcome]) -> None:
+    def add(self, landed: Iterable[Outcome]) -> None:
+        outcomes = list(landed)
         rows = [
             (
                 o.run,
@@ -113,16 +114,30 @@ class Journal:
         ]
         with self._transaction():
             self._database.executemany("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            if impacts := [(o.run, json.dumps(o.impact)) for o in outcomes if o.impact]:
+                self._database.execute(
+                    "CREATE TABLE IF NOT EXISTS impacts (run INTEGER PRIMARY KEY, impact TEXT)"
+                )
+                self._database.executemany("INSERT OR IGNORE INTO impacts VALUES (?, ?)", impacts)
+
+    def _has_table(self, name: str) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone())
 
     def _outcomes(self, choice: str, *numbers: int) -> list[Outcome]:
-        outcomes = []
+        outcomes, has_impacts = [], self._has_table("impacts")
+        impacts = dict(
+            self._database.execute(f"SELECT * FROM impacts {choice}", numbers) if has_impacts else ()
+        )
         for row in self._database.execute(f"SELECT * FROM runs {choice}", numbers):
             run, drawn, reason, end_time_s, statistics, history = row[:6]
             extremes = row[6] if self._version > 1 else None
             table = np.frombuffer(statistics, "<f8").reshape(3, -1)
             samples = np.frombuffer(history, "<f8").reshape(-1, table.shape[1])
             bounds = np.frombuffer(extremes, "<f8").reshape(2, *samples.shape) if extremes else None
-            outcomes.append(Outcome(run, json.loads(drawn), reason, end_time_s, table, samples, bounds))
+            impact = json.loads(impacts.get(run, "{}"))
+            outcomes.append(
+                Outcome(run, json.loads(drawn), reason, end_time_s, table, samples, bounds, impact)
+            )
         return outcomes
 
     def outcomes(self, first: int, last: int) -> list[Outcome]:

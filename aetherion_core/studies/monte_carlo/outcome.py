@@ -21,6 +21,7 @@ class Outcome(NamedTuple):
     statistics: np.ndarray  # each output's final, least and greatest value, as three rows
     history: np.ndarray  # a row for each sample time; NaN after a failure
     extremes: np.ndarray | None  # two more histories: the least and the greatest since the sample before
+    impact: Mapping[str, float] = {}  # its time, place and speed, if it ended on the ground
 
 
 def fly(schedule: Schedule, number: int, values: Mapping[str, float], progress: Progress | None) -> Outcome:
@@ -37,6 +38,7 @@ def fly(schedule: Schedule, number: int, values: Mapping[str, float], progress: 
         final = spans[-1, END] if reason else rows[-1]
         statistics[:] = final, spans[:, LOW].min(axis=0), spans[:, HIGH].max(axis=0)
         turns = rows - spans[:-1, END]  # an angle's extremes are kept on the same turn as its sample
-        histories[:, : len(rows)] = rows, spans[:-1, LOW] + turns, spans[:-1, HIGH] + turns
-    end_time_s = flight.time_s if flight else 0.0
-    return Outcome(number, dict(values), reason, end_time_s, statistics, histories[0], histories[1:])
+        timed = len(rows) - flight.has_ended  # an end falls between the samples
+        histories[:, :timed] = np.stack([rows, spans[:-1, LOW] + turns, spans[:-1, HIGH] + turns])[:, :timed]
+    end_time_s, impact = (flight.time_s, flight.impact) if flight else (0.0, {})
+    return Outcome(number, dict(values), reason, end_time_s, statistics, histories[0], histories[1:], impact)

@@ -37,10 +37,11 @@ def _run_rows(batch: list[Outcome], outputs: list[str]) -> pd.DataFrame:
     heads = pd.DataFrame(
         {
             "run": o.run,
-            "status": "failed" if o.reason else "ok",
+            "status": "ok" if not o.reason else "ground" if o.impact else "failed",
             "reason": o.reason,
             **o.values,
             "end_time_s": o.end_time_s,
+            **{f"impact.{name}": value for name, value in o.impact.items()},
         }
         for o in batch
     )
@@ -114,8 +115,12 @@ def _envelope(bands: np.ndarray, schedule: Schedule) -> pd.DataFrame:
     return envelope
 
 
-def _summary(runs: pd.DataFrame, output_count: int) -> pd.DataFrame:
-    statistics = runs.iloc[:, -len(_STATISTICS) * output_count :].where(runs["status"] == "ok")
+def _summary(runs: pd.DataFrame, outputs: list[str]) -> pd.DataFrame:
+    """An impact's figures are of all the runs that had one."""
+    names = [f"{output}:{statistic}" for output in outputs for statistic in _STATISTICS]
+    statistics = pd.concat(
+        [runs[names].where(runs["status"] == "ok"), runs.filter(regex=r"^impact\.\w+$")], axis=1
+    )
     summary = pd.DataFrame(_percentiles(statistics.to_numpy().T), columns=list(PERCENTILES))
     summary.insert(0, "quantity", statistics.columns)
     return summary.assign(mean=statistics.mean().to_numpy(), std=statistics.std().to_numpy())
@@ -150,7 +155,7 @@ def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult
 
     runs = pd.concat(tables, ignore_index=True)
     _gather_angles(runs, pd.DataFrame(np.vstack(starts), columns=names), schedule.periods())
-    summary = _summary(runs, len(names))
+    summary = _summary(runs, names)
     for name, table in (("runs.parquet", runs), ("envelope.parquet", envelope), ("summary.csv", summary)):
         write_table(table, folder / name)
 

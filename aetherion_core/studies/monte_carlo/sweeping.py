@@ -157,7 +157,7 @@ def replay(
         scenario, fmu = journal.scenario, flown_fmu.kept(journal)
         if fmu is None or outcomes[0].extremes is None:  # the second: it was flown before any FMU was kept
             fmu = fmu or flown_fmu.named(journal, scenario.model)
-            flown_fmu.require_same_flights(journal, fmu, outcomes)
+            flown_fmu.check_replay(journal, fmu, outcomes)
     schedule = Schedule(replace(scenario, name=f"{scenario.name}, run {number}", outputs=()), fmu)
     watched = {*main_outputs(schedule.columns), *Schedule(scenario, fmu, HISTORY_INTERVALS).columns}
     flight = Flight(

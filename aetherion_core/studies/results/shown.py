@@ -38,6 +38,6 @@ def of_sweep(summary: pd.DataFrame, units: Mapping[str, str]) -> pd.DataFrame:
     lines = []
     for quantity, values in zip(summary["quantity"], summary[_SWEEP_COLUMNS].to_numpy(), strict=True):
         name, _, statistic = quantity.rpartition(":")
-        label, unit, factor = shown(name, units[name])
-        lines.append((f"{label}:{statistic}", unit, *(factor * values)))
+        label, unit, factor = shown(name, units[name]) if name else ("", "", 1.0)
+        lines.append((f"{label}:{statistic}" if name else quantity, unit, *(factor * values)))
     return pd.DataFrame(lines, columns=["quantity", "unit", *_SWEEP_COLUMNS])

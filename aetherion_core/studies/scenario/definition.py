@@ -61,6 +61,7 @@ class Scenario:
     track_course_deg: float | None = None  # adds the distance right of this course to cmd.latOffset_ft
     dispersions: Mapping[str, Dispersion] = field(default_factory=dict)
     source_file: str = ""  # where the scenario came from
+    expect_ground: bool = False  # if so, a flight that ends there is no failure
 
     def __post_init__(self) -> None:
         for name in TIMING_KEYS:

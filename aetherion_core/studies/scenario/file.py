@@ -37,6 +37,7 @@ _KEYS = (
     "interpolation",
     "outputs",
     "dispersions",
+    "expect_ground",
 )
 _TYPE_NAMES = {str: "text in quotes", list: "a list", dict: "a table", bool: "true or false"}
 
@@ -144,5 +145,6 @@ def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
             _typed("an output", name, str) for name in _typed("outputs", given.get("outputs", []), list)
         ),
         dispersions=given_once(_dispersion(key, numbers) for key, numbers in dispersions),
+        expect_ground=_typed("expect_ground", given.get("expect_ground", False), bool),
         **numbers,
     )

@@ -15,6 +15,7 @@ from aetherion_core.studies.flight.flying import Progress
 from aetherion_core.studies.flight.running import run
 from aetherion_core.studies.models import built_in_archives
 from aetherion_core.studies.scenario.file import NASA_CASES, load_scenario
+from aetherion_core.studies.validation import textbook
 from aetherion_core.units import FOOT_M
 
 ROCKET_CASE = "nasa-17"
@@ -130,7 +131,7 @@ def compare(
 
 
 def validate(reference: Location | None = None, progress: Progress | None = None) -> Validation:
-    """Fly every NASA case, and compare it with NASA's runs.
+    """Fly every NASA case, and compare it with NASA's runs. Check Stevens and Lewis's trims and modes too.
 
     Args:
         reference: A folder of NASA's trajectory files. Without it, a dozen check points a case serve.
@@ -144,6 +145,7 @@ def validate(reference: Location | None = None, progress: Progress | None = None
         if progress:
             progress(len(ours), len(NASA_CASES))
     rows = [(case, *row) for case in NASA_CASES for row in compare(case, ours[case], theirs[case])]
+    rows += [(textbook.CASE, *row) for row in textbook.compare()]
     results = pd.DataFrame(rows, columns=["case", "quantity", "error", "tolerance"])
     return Validation(
         results.assign(passed=results["error"] <= results["tolerance"]), ours, theirs, reference is not None

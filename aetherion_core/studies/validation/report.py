@@ -17,6 +17,7 @@ from aetherion_core.studies.angles import TURN_DEG
 from aetherion_core.studies.plots.figures import time_panels
 from aetherion_core.studies.results.tables import JUNIT_SUFFIXES, PAGE_SUFFIXES
 from aetherion_core.studies.scenario.file import NASA_CASES
+from aetherion_core.studies.validation import textbook
 from aetherion_core.studies.validation.comparison import TOLERANCES, Validation, errors
 
 
@@ -73,6 +74,9 @@ def write_report(validation: Validation, path: Location) -> None:
     require_suffix(path, PAGE_SUFFIXES)
     sections = []
     for case, results in validation.results.groupby("case", sort=False):
+        if case == textbook.CASE:
+            sections.append((case, textbook.TITLE, list(results.itertuples()), ""))
+            continue
         picture = io.BytesIO()
         overlay(validation, case).savefig(picture, format="png", dpi=90)
         title = NASA_CASES[case].read_text(encoding="utf-8").splitlines()[0].lstrip("# ")

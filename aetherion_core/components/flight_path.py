@@ -1,0 +1,29 @@
+"""The figures that a pilot flies by."""
+
+import math
+
+from aetherion_core.kernel.record import PATH_FRESH
+from aetherion_core.modelling import Component, Input, Output, VectorInput
+from aetherion_core.units import KNOT_M_S, STANDARD_GRAVITY_M_S2
+from aetherion_core.vectors import angle, times
+
+
+class FlightPath(Component):
+    freshness = PATH_FRESH
+    to_ned = VectorInput("", (3, 3), source="navigation.to_ned")
+    over_earth_m_s = VectorInput("m/s", 3, source="navigation.velocity_m_s")
+    in_air_m_s = VectorInput("m/s", 3, source="airflow.velocity_m_s")
+    equivalent_speed_m_s = Input("m/s", source="air_data.equivalent_speed_m_s")
+    specific_force_z_m_s2 = Input("m/s2", source="newton_euler.specific_force_m_s2[2]")
+
+    equivalent_speed_kt = Output("kt", "Equivalent airspeed", name="out.keas_kt")
+    load_factor = Output("", "Specific force along body -z, in standard gravities", name="out.nz_g")
+    path_deg = Output("deg", "Flight-path angle against the air, positive in a climb", name="out.gamma_deg")
+    course_deg = Output("deg", "Course over the Earth, from -180 to 180", name="out.course_deg", period=360.0)
+
+    def evaluate(self) -> None:
+        north, east, down = times(self.to_ned, self.in_air_m_s)
+        self.equivalent_speed_kt = self.equivalent_speed_m_s / KNOT_M_S
+        self.load_factor = -self.specific_force_z_m_s2 / STANDARD_GRAVITY_M_S2
+        self.path_deg = math.degrees(angle(-down, math.sqrt(north * north + east * east)))
+        self.course_deg = math.degrees(angle(self.over_earth_m_s[1], self.over_earth_m_s[0]))
