@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import struct
 from contextlib import suppress
 
@@ -76,7 +77,9 @@ def test_random_calls(load, kind, model):
             assert master.log or error.status == 2  # fmi2Discard, for a status that does not exist
             assert choice != "restore", master.log
             if choice in TRANSITIONS:
-                assert mode not in TRANSITIONS[choice] or "Cannot trim" in master.log[0]
+                assert mode not in TRANSITIONS[choice] or re.search(
+                    "Cannot trim|take effect|Give ", master.log[0]
+                )
             mode = "failed" if (choice, mode) == ("step", "stepping") else mode
     assert steps > 100
 

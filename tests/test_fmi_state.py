@@ -8,7 +8,7 @@ import pytest
 from fmpy import fmi2
 from master import TURBULENCE, in_new_process
 
-from aetherion_core.kernel.checkpoint import checksum_of
+from aetherion_core.environment.noise import scramble
 
 FLIGHTS = {"F16Plant": (TURBULENCE, 0.02), "F16ClosedLoop": (TURBULENCE, 0.037), "TwoStageRocket": ({}, 0.25)}
 
@@ -16,7 +16,8 @@ FLIGHTS = {"F16Plant": (TURBULENCE, 0.02), "F16ClosedLoop": (TURBULENCE, 0.037),
 def resealed(content):
     """With its length and checksum made right again."""
     body = content[:16] + struct.pack("<Q", len(content) // 8) + content[24:-8]
-    return body + struct.pack("<Q", checksum_of(body))
+    words = np.frombuffer(body, "<u8")
+    return body + scramble(words, np.arange(1, len(words) + 1, dtype=np.uint64)).sum().astype("<u8").tobytes()
 
 
 @pytest.mark.parametrize("model", FLIGHTS)
@@ -54,7 +55,7 @@ def test_both_kinds_give_the_same_bits_however_often_they_are_read(load, model):
 
 
 def test_restoring_after_a_failed_step(load, kind):
-    rocket = load(kind + "TwoStageRocket").start({"pitch0_deg": -60.0})
+    rocket = load(kind + "TwoStageRocket").start({"pitch0_deg": -60.0, "alt0_m": -1.0})  # so it has no ground
     saved, flight = rocket.checkpoint(), rocket.fly(20)
     with rocket.refused("sank"):
         rocket.step(100.0)

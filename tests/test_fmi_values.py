@@ -30,7 +30,7 @@ def test_parameters_in_any_order_and_mode_give_the_same_start(load, kind):
 
 def test_inputs_at_their_start_are_seeded_and_others_honoured(load, kind):
     plant = load(kind + "F16Plant")
-    declared = {name: float(v.start) for name, v in plant.variables.items() if v.start is not None}
+    declared = {name: float(v.start) for name, v in plant.variables.items() if v.start and v.type == "Real"}
     plant.start({**declared, **FLIGHT, "ctrl.pwr_pct": 55.0})
     assert plant["ctrl.el_deg"] == plant["trim.el_deg"] != declared["ctrl.el_deg"]
     assert plant["ctrl.pwr_pct"] == 55.0 != plant["trim.pwr_pct"]

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-import fmpy
 import numpy as np
 import pytest
 from fmpy import fmi2
 from fmpy.fmi1 import FMICallException
+from master import in_new_process
 from scipy.optimize import brentq
 
 from aetherion_core import studies
@@ -51,8 +51,9 @@ def test_after_the_impact_it_can_only_be_read_or_rolled_back(load, kind):
 
 
 def test_fmpy_stops_there_with_the_impact_as_its_last_row(dist):
-    result = fmpy.simulate_fmu(str(dist / "F16Plant.fmu"), start_values=DIVE, logger=lambda *_: None)
-    assert result["time"][-1] < 2 and result["out.alt_m"][-1] == pytest.approx(120)
+    code = f"last = fmpy.simulate_fmu(sys.argv[1], start_values={DIVE})[-1]; print(last['time'], last['out.alt_m'])"
+    time_s, altitude_m = map(float, in_new_process(code, dist / "F16Plant.fmu").split()[-2:])
+    assert time_s < 2 and altitude_m == pytest.approx(120)
 
 
 def test_a_rocket_lifts_off_from_it_and_falls_back(load):

@@ -10,6 +10,7 @@ from scipy.linalg import expm
 from aetherion_core import builds, studies
 from aetherion_core.assembly.assembled import Assembly
 from aetherion_core.builds import user_file
+from aetherion_core.modelling import System
 from fmus import F16ClosedLoop, F16Plant
 
 EXAMPLES = PROJECT / "examples"
@@ -24,7 +25,9 @@ def damped(tmp_path_factory):
 def test_a_sampled_law_shares_the_plants_compiled_code():
     with user_file.imported(EXAMPLES / "yaw_damper.py") as module:
         systems = (module.damped, F16Plant.system(), F16ClosedLoop.system())
-        assert len({Assembly(system).plant_unit().key for system in systems}) == 1
+    other, law = F16Plant.system(), module.YawDamper(yaw_rate_rad_s=0.0)
+    other["ctrl.el_deg"] = law.rudder_deg
+    assert len({Assembly(s).plant_unit().key for s in (*systems, System("Other", other, aaa=law))}) == 1
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,10 @@ def distances(a, b):
     return np.linalg.norm(difference.reshape(-1, 4, 3), axis=2).max(axis=0)
 
 
-@pytest.mark.parametrize(("case", "tolerance"), [*((case, None) for case in CASES), (2, 1e-13), (3, 1e-13)])
+@pytest.mark.parametrize(
+    ("case", "tolerance"),
+    [*((case, None) for case in CASES), pytest.param(2, 1e-13, marks=pytest.mark.release), (3, 1e-13)],
+)
 def test_case_is_as_close_as_nasas_own_runs(case, tolerance):
     solid, start = CASES[case]
     settings = {"solver.rel_tol": tolerance, "solver.abs_tol": 1e-30} if tolerance else {}

@@ -20,6 +20,7 @@ def edited_decks(folder, deck, old, new):
     return {role: folder / f"{role}.dml" for role in ("aero", "prop", "inertia")}
 
 
+@pytest.mark.release
 def test_the_petrel_flies(load, tmp_path):
     decks = edited_decks(tmp_path, "aero", 'name="elevatorDeflection"', 'name="pitchFlap"')
     options = [part for role, path in decks.items() for part in (f"--{role}", path)]

@@ -84,6 +84,6 @@ def test_level_flight_reads_one_g_upwards(load):
 
 
 def test_sinking_below_the_atmosphere_ends_the_run(load, kind):
-    rocket = load(kind + "TwoStageRocket").start({"pitch0_deg": -60})
+    rocket = load(kind + "TwoStageRocket").start({"pitch0_deg": -60, "alt0_m": -1})  # so it has no ground
     with rocket.refused("sank below -5000 m"):
         rocket.step(0.1, 1000)

@@ -204,9 +204,19 @@ def test_branching_from_the_command_line(tmp_path):
 
 
 def test_a_failed_run_keeps_its_rows(tmp_path):
-    said = aetherion("run", "nasa-17", "--set", "pitch0_deg=-60", "-o", tmp_path / "out.csv", expect=1)
+    said = aetherion(
+        "run",
+        "nasa-17",
+        "--set",
+        "pitch0_deg=-60",
+        "--set",
+        "alt0_m=-1",
+        "-o",
+        tmp_path / "out.csv",
+        expect=1,
+    )
     rows = pd.read_csv(tmp_path / "out.csv")
-    assert "sank below" in said and f"Kept the {len(rows)} rows" in said
+    assert "has no ground" in said and "sank below" in said and f"Kept the {len(rows)} rows" in said
     assert -5000 < rows["out.alt_m"].iloc[-1] < -4900
 
 

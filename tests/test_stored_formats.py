@@ -80,14 +80,13 @@ def test_a_replay_writes_nothing_so_the_sweep_may_be_read_only(tmp_path, stored)
             path.chmod(0o755)
 
 
-def test_a_sweep_that_kept_no_fmu_refuses_one_that_flies_otherwise(tmp_path):
+def test_a_sweep_that_is_now_flown_otherwise_replays_with_a_warning_and_does_not_go_on(tmp_path, caplog):
     folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
     with closing(sqlite3.connect(folder / "journal.sqlite")) as database, database:
         history = np.frombuffer(database.execute("SELECT history FROM runs WHERE run = 1").fetchone()[0])
         database.execute("UPDATE runs SET history = ? WHERE run = 1", [(history * 1.0001).tobytes()])
+    assert len(studies.replay(folder, 1)) > 1 and "flies run 1 otherwise" in caplog.text
     with pytest.raises(AetherionError, match=r"not the FMU that flew .* differs in run 1"):
-        studies.replay(folder, 1)
-    with pytest.raises(AetherionError, match="not the FMU that flew"):
         studies.sweep(STORED / "scenario.toml", 3, folder)
 
 

@@ -113,6 +113,7 @@ def test_a_slave_also_runs_outside_an_archive(load):
     assert plant.do_step(0.0, 1.0) and plant["out.alt_m"] == load("F16Plant").start().step(1.0)["out.alt_m"]
 
 
+@pytest.mark.release
 def test_1000_instances_and_100_failures_beside_the_package_and_a_second_build(dist, stuck):
     code = """
 import gc, shutil, fmus, pythonfmu

@@ -58,7 +58,7 @@ def test_results_do_not_depend_on_workers_or_batches(tmp_path, monkeypatch):
 
 
 def test_a_failed_run_is_a_row_with_its_reason(tmp_path):
-    vary = ("--vary", "pitch0_deg=grid:55,-60,200", "--set", "duration_s=30")
+    vary = ("--vary", "pitch0_deg=grid:55,-60,200", "--set", "alt0_m=-1", "--set", "duration_s=30")
     assert "3 runs, 2 failed" in aetherion("sweep", "nasa-17", "--runs", 3, *vary, "-o", tmp_path)
     runs = pd.read_parquet(tmp_path / "runs.parquet")
     assert runs["status"].tolist() == ["ok", "failed", "failed"]
@@ -117,6 +117,7 @@ def test_a_killed_sweep_resumes_and_loses_no_finished_run(tmp_path, undisturbed)
     same_results(tmp_path, undisturbed)
 
 
+@pytest.mark.release
 def test_a_dask_cluster_that_loses_a_worker(tmp_path, undisturbed):
     from distributed import Client
 

@@ -16,8 +16,8 @@ from aetherion_core.studies.validation import comparison, report
 
 def test_the_command_passes_and_its_page_stands_alone(tmp_path):
     said = aetherion("validate", "--report", tmp_path / "r.html", "--junit", tmp_path / "j.xml")
-    assert "54 of 54 within tolerance" in said
-    assert len(etree.parse(tmp_path / "j.xml").findall(".//testcase")) == 54
+    assert "69 of 69 within tolerance" in said
+    assert len(etree.parse(tmp_path / "j.xml").findall(".//testcase")) == 69
     links = [link for _, _, link, _ in html.parse(tmp_path / "r.html").getroot().iterlinks()]
     assert len(links) == 18 and all(link.startswith(("#", "data:image/png")) for link in links)
 

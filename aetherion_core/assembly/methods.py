@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from aetherion_core.assembly.flow import Flow, flow_of, leaves, spread
@@ -34,7 +35,9 @@ class Method:
             if not isinstance(self.function, Equations):
                 self._require_plain()
             self.flow = flow_of(part, self.function)
-        self.reads = sorted({netlist.root(word) for word in self.flow.reads})
+        self.reads = list(
+            dict.fromkeys(map(netlist.root, sorted(self.flow.reads, key=partial(_rank, netlist))))
+        )
         self.result_shape = self._result_shape()
         self.results: list[Word] = leaves(self.result_shape) if kind in QUESTIONS else []
         given = zip(self.results, spread(self.result_shape, self.flow.result), strict=False)
@@ -60,6 +63,13 @@ class Method:
             words = [rate_of(word) for word in self.part.words(name)]
             rates.append(tuple(words[:3]) if field.is_attitude else field.nested(words))
         return rates[0] if len(rates) == 1 else tuple(rates)
+
+
+def _rank(netlist: Netlist, read: Word) -> tuple[Word, ...]:
+    """An order that is the same whichever law drives the plant, so that its code is the same too."""
+    root = netlist.root(read)
+    is_plants_output = netlist.field(root).kind == OUTPUT and not netlist.parts[root.part].is_law
+    return (root, read) if is_plants_output else (Word("", ""), read)
 
 
 def rate_of(state: Word) -> Word:
