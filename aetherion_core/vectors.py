@@ -103,4 +103,5 @@ def angle(y: float, x: float) -> float:
 
 @inlined
 def clamp(value: float, lowest: float, highest: float) -> float:
+    """`value`, or the nearer of `lowest` and `highest` if it is not between them."""
     return min(max(value, lowest), highest)

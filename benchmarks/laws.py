@@ -24,7 +24,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield Row(
         "Yaw damper round the F-16, ±1°", duration(damped_s), compared, "1.2x", damped_s <= 1.2 * plant_s
     )
-    yield timed("LQR and an actuator round the F-16", master.run("RegulatedF16")[0])
+    yield timed("LQR and an actuator round the F-16", regulated_s)
 
     run = command("run", "rudder_kick.toml", "-o", "kick.csv", cwd=scratch)
     yield timed("aetherion run, on the damper's file", seconds(run))

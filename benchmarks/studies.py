@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from aetherion_core import studies
-from benchmarks.from_c import TimingMaster
+from benchmarks.from_c import TimingMaster, quickest_s
 from benchmarks.measure import PROJECT, STEP_S, Row, against, command, duration, seconds, timed
 
 _GUSTY = PROJECT / "examples" / "gusty_turn.toml"
@@ -46,7 +46,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     inputs = {"time": times, "ctrl.el_deg": studies.trim()["trim.el_deg"] + np.sin(2.0 * times)}
     swinging = studies.Scenario("F16Plant", duration_s=180.0, inputs=inputs, outputs=("out.alt_m",))
     per_step_s = seconds(lambda: studies.run(swinging), rounds=75) / 9000
-    in_c_s = TimingMaster(scratch).run("F16Plant", swing_deg=1.0)[0]
+    (in_c_s,) = quickest_s([TimingMaster(scratch).command("F16Plant", swing_deg=1.0)])
     yield against("run(): a step of a 180 s flight, all told", per_step_s, in_c_s, "the C master", 0.8)
     yield timed("run('nasa-11')", seconds(lambda: studies.run("nasa-11")))
     yield timed(

@@ -117,6 +117,18 @@ def test_a_fault_in_a_law_fails_the_step_and_names_it(load, mixer, trouble, caus
     assert law.restore(saved, 0.3).step(0.1)["stamp_s"] == pytest.approx(0.3)
 
 
+@pytest.mark.parametrize("uncompiled", [False, True])
+def test_a_law_can_end_the_run(mixer, caplog, uncompiled):
+    rows = studies.run(scenario(commands=(studies.Command(0.95, {"trouble": 10}),)), uncompiled=uncompiled)
+    assert rows["time"].iloc[-1] == 1.0 and rows["time"].is_unique and "it has arrived" in caplog.text
+
+
+def test_a_law_can_warn(load, mixer):
+    law = load(mixer[0]).start()
+    law.log.clear()
+    assert law.set({"trouble": 9}).step(0.1).log == ["tested: mixer (Mixer): trouble 9 ahead"]
+
+
 def test_an_archive_has_units_and_a_page_and_no_path(load, mixer):
     variables = load(mixer[0]).variables
     assert (variables["signal[1]"].unit, variables["is_clipped"].type) == ("m/s", "Boolean")
@@ -213,3 +225,10 @@ def test_mypy_checks_fields(tmp_path):
     ]
     report = subprocess.run(command, capture_output=True, text=True, cwd=PROJECT).stdout
     assert 'has no attribute "gian_s"' in report and '"float" has no attribute "upper"' in report
+
+
+@pytest.mark.release
+def test_a_law_builds_for_every_platform(tmp_path):
+    with zipfile.ZipFile(builds.build_file(LAWS / "mixer.py", tmp_path, ["all"])[0]) as archive:
+        folders = {name.split("/")[1] for name in archive.namelist() if name.startswith("binaries/")}
+    assert folders == {"linux64", "aarch64-linux", "win64", "darwin64", "aarch64-darwin"}

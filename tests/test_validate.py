@@ -19,7 +19,7 @@ def test_the_command_passes_and_its_page_stands_alone(tmp_path):
     assert "69 of 69 within tolerance" in said
     assert len(etree.parse(tmp_path / "j.xml").findall(".//testcase")) == 69
     links = [link for _, _, link, _ in html.parse(tmp_path / "r.html").getroot().iterlinks()]
-    assert len(links) == 18 and all(link.startswith(("#", "data:image/png")) for link in links)
+    assert len(links) == 19 and all(link.startswith(("#", "data:image/png")) for link in links)
 
 
 def test_a_miss_is_reported(tmp_path, monkeypatch):

@@ -67,7 +67,7 @@ class Deck:
         return self.variables[var_id]
 
     def set_input(self, var_id: str, value: Any) -> None:
-        """Override an input or a constant in all later evaluations."""
+        """Hold the input or constant `var_id` at `value` in all later evaluations."""
         self._require_free(var_id)
         self._overrides[var_id] = value
 
@@ -84,7 +84,12 @@ class Deck:
     def evaluate(
         self, inputs: Mapping[str, Any] | None = None, outputs: Iterable[str] | None = None
     ) -> dict[str, Any]:
-        """The outputs (by default the deck's) for inputs that are numbers or NumPy arrays."""
+        """The outputs' values, by varID.
+
+        Args:
+            inputs: Numbers, or NumPy arrays that broadcast together. Others keep their initial values.
+            outputs: Any varIDs; by default the deck's outputs.
+        """
         return self._evaluate({**self._overrides, **(inputs or {})}, self._wanted(outputs))
 
     def derivatives(
@@ -93,7 +98,12 @@ class Deck:
         outputs: Iterable[str] | None = None,
         wrt: Iterable[str] | None = None,
     ) -> dict[str, dict[str, Any]]:
-        """Exact first derivatives as result[output][input]; at a breakpoint, the slope above it."""
+        """Exact first derivatives as result[output][input]; at a breakpoint, the slope above it.
+
+        Args:
+            inputs, outputs: As for `evaluate`.
+            wrt: The varIDs to differentiate by; by default the deck's inputs and any others that are given.
+        """
         given, wanted = {**self._overrides, **(inputs or {})}, self._wanted(outputs)
         varied = tuple(dict.fromkeys((*self.inputs, *given)) if wrt is None else wrt)
         for var_id in varied:
@@ -104,7 +114,7 @@ class Deck:
         return {output: {var_id: by_input[var_id][output] for var_id in varied} for output in wanted}
 
     def check(self, evaluate: Callable[[CheckCase], Mapping[str, float]] | None = None) -> list[CheckResult]:
-        """Run the deck's check cases, with this evaluator or another."""
+        """Run the deck's check cases, with `evaluate` in place of our own evaluator if it is given."""
         results = []
         for case in self.definitions.check_cases:
             wanted = tuple(expected.var_id for expected in case.expectations)

@@ -34,6 +34,8 @@ class Coefficients(NamedTuple):
 
 
 class AeroModel:
+    """The aerodynamic deck at `path`, through its standard signals. Arguments may be NumPy arrays."""
+
     def __init__(self, path: Location) -> None:
         self.deck = Deck(path)
         binding = Binding(self.deck)
@@ -77,6 +79,8 @@ class Thrust(NamedTuple):
 
 
 class PropulsionModel:
+    """The propulsion deck at `path`: its loads for a throttle, an altitude and a Mach number."""
+
     def __init__(self, path: Location) -> None:
         self.deck = Deck(path)
         inputs = [signals.THROTTLE, signals.ALTITUDE._replace(units="ft"), signals.MACH]
@@ -127,6 +131,8 @@ class Controls(NamedTuple):
 
 
 class ControlModel:
+    """Either of the F-16's control decks, at `path`."""
+
     def __init__(self, path: Location) -> None:
         self.deck = Deck(path)
         self._var_ids = [
@@ -155,7 +161,12 @@ class Inertia(NamedTuple):
 
 
 def load_inertia(path: Location, overrides: Mapping[str, float] | None = None) -> Inertia:
-    """The mass properties, with inputs overridden by varID: {"CG_PCT_MAC": 30} moves the F-16's CG."""
+    """A deck's mass properties, in SI.
+
+    Args:
+        path: The deck.
+        overrides: Values for its inputs, by varID: {"CG_PCT_MAC": 30} moves the F-16's CG.
+    """
     deck = Deck(path)
     for var_id, value in (overrides or {}).items():
         deck.set_input(var_id, value)  # refuses unknown and computed variables

@@ -32,7 +32,7 @@ def _inertia(mass_kg: float, inertia_kg_m2: ArrayLike) -> np.ndarray:
 
 
 def euler_angle_rates(p: float, q: float, r: float, phi: float, theta: float) -> Vec3:
-    """Rates of phi, theta and psi. Raises ValueError at gimbal lock."""
+    """Rates of phi, theta and psi, from body rates and angles in radians. Raises ValueError at gimbal lock."""
     if abs(math.cos(theta)) < _GIMBAL_LOCK_COSINE:
         raise AetherionError(
             f"gimbal lock: Euler angle rates are undefined at theta = {math.degrees(theta):g} deg"
@@ -43,6 +43,15 @@ def euler_angle_rates(p: float, q: float, r: float, phi: float, theta: float) ->
 def body_axis_derivative(
     state: ArrayLike, forces_N: ArrayLike, moments_Nm: ArrayLike, mass_kg: float, inertia_kg_m2: ArrayLike
 ) -> np.ndarray:
+    """The state's rate of change.
+
+    Args:
+        state: u, v, w, p, q, r, phi, theta and psi, in SI.
+        forces_N: In body axes, without the weight.
+        moments_Nm: In body axes, about the CG.
+        mass_kg: The mass.
+        inertia_kg_m2: The three principal moments, about the body axes.
+    """
     x, inertia = _vector("state", state, 9), _inertia(mass_kg, inertia_kg_m2)
     velocity, rates = load(x, 0), load(x, 3)
     gravity = STANDARD_GRAVITY_M_S2 * np.array(rotations.from_euler(*load(x, 6))[2])
@@ -59,7 +68,10 @@ def rk4_step(
     inertia_kg_m2: ArrayLike,
     step_s: float,
 ) -> np.ndarray:
-    """The state one classical Runge-Kutta step later. Raises ValueError if theta crosses gimbal lock."""
+    """The state one classical Runge-Kutta step later. Raises ValueError if theta crosses gimbal lock.
+
+    The arguments are those of `body_axis_derivative`, and the step's length.
+    """
     start = _vector("state", state, 9)
 
     def slope(x: np.ndarray) -> np.ndarray:
@@ -75,6 +87,6 @@ def rk4_step(
 
 
 def kinetic_energy(state: ArrayLike, mass_kg: float, inertia_kg_m2: ArrayLike) -> float:
-    """Translation plus rotation, in joules."""
+    """Translation plus rotation, in joules. The arguments are as for `body_axis_derivative`."""
     x = _vector("state", state, 9)
     return 0.5 * float(mass_kg * x[:3] @ x[:3] + _inertia(mass_kg, inertia_kg_m2) @ x[3:6] ** 2)

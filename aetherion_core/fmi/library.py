@@ -4,6 +4,7 @@ import ctypes
 import struct
 import weakref
 from array import array
+from collections import deque
 from collections.abc import Sequence
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
 from pathlib import Path
@@ -77,7 +78,7 @@ class Instance:
 
     def __init__(self, library: Library, resources: Path | None = None) -> None:
         self.functions, self._library = library.functions, library
-        messages: list[tuple[int, bytes]] = []
+        messages: deque[tuple[int, bytes]] = deque(maxlen=1000)  # a law may warn at every step
         self.messages = messages
         self._callbacks = _Callbacks(_Logger(lambda *arguments: messages.append(arguments[2::2])))
         uri = resources.resolve().as_uri().encode() if resources else None
@@ -93,8 +94,10 @@ class Instance:
         self._prepared: dict[tuple[int, ...], tuple[Any, ...]] = {}
 
     def _take(self, *statuses: int) -> list[str]:
-        taken = [text for status, text in self.messages if status in statuses]
-        self.messages[:] = [message for message in self.messages if message[0] not in statuses]
+        logged = list(self.messages)
+        self.messages.clear()
+        self.messages.extend(message for message in logged if message[0] not in statuses)
+        taken = (text for status, text in logged if status in statuses)
         return [text.decode(errors="replace").replace("%%", "%").replace("##", "#") for text in taken]
 
     def warnings(self) -> list[str]:

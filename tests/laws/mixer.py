@@ -1,12 +1,14 @@
 """A sampled law that uses all of the language, and that fails in a chosen way."""
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from aetherion_core.modelling import (
     Component,
+    Finished,
     Input,
     Memory,
     Output,
@@ -78,6 +80,10 @@ class Mixer(Component):
             self.turning = self.turning * 1e308 * 1e308
         elif how == 7:
             self.scheduled = WEIGHTS[int(how)]
+        elif how == 9:
+            warnings.warn(f"trouble {how} ahead", stacklevel=1)
+        elif how == 10:
+            raise Finished("it has arrived")
         while how == 8:
             self.count += 1e-9
 

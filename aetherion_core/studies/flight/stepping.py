@@ -194,8 +194,11 @@ class Stepper:
 
     def record_end(self, reals: list[float], flags: list[bool]) -> None:
         """The row at which the FMU ended the flight, within a step."""
-        job, row = self.job, self.job.row_count
-        self._rows[row] = self._instance.time_s(), *reals, *flags
+        job, time_s = self.job, self._instance.time_s()
+        row = job.row_count
+        if time_s - self._rows[row - 1, 0] < 1e-10:  # it ended as the step began, and that row is there
+            row -= 1
+        self._rows[row] = time_s, *reals, *flags
         spans, rows, count = self._spans.reshape(-1), self._rows.reshape(-1), job.span_count
         _widen_span(
             spans, 3 * count * row, count, rows, row * self._rows.shape[1], self._spanned, self._periods
