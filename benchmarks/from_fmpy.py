@@ -39,7 +39,7 @@ def _started(archive: Path, scratch: Path) -> tuple[Any, Any]:
 
 def _cycle(fmu: Any, description: Any) -> Callable[[], None]:
     inputs, outputs = (
-        [v.valueReference for v in description.modelVariables if v.causality == c]
+        [v.valueReference for v in description.modelVariables if v.causality == c and v.type == "Real"]
         for c in ("input", "output")
     )
     (elevator_deg, *others), steps = fmu.getReal(inputs), count()

@@ -32,7 +32,7 @@ def _inertia(mass_kg: float, inertia_kg_m2: ArrayLike) -> np.ndarray:
 
 
 def euler_angle_rates(p: float, q: float, r: float, phi: float, theta: float) -> Vec3:
-    """Rates of phi, theta and psi, from body rates and angles in radians. Raises ValueError at gimbal lock."""
+    """Rates of phi, theta and psi, from body rates and angles in SI. Raises ValueError at gimbal lock."""
     if abs(math.cos(theta)) < _GIMBAL_LOCK_COSINE:
         raise AetherionError(
             f"gimbal lock: Euler angle rates are undefined at theta = {math.degrees(theta):g} deg"
