@@ -2,14 +2,15 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import fmpy
 
 from aetherion_core.compiler import platforms, toolchain
 from benchmarks import yardstick
-from benchmarks.measure import PROJECT, STEP_S, TURBULENCE, Row, against, duration, timed
+from benchmarks.measure import PROJECT, STEP_S, TURBULENCE, Row, against, duration, in_turn, timed
 
 
 class TimingMaster:
@@ -58,15 +59,14 @@ class TimingMaster:
         ]
         return list(map(str, arguments))
 
-
-def quickest_s(commands: Sequence[list[str]], rounds: int = 40) -> list[float]:
-    """They take turns, so that a busy spell on the machine falls on all alike."""
-    times = [[float(subprocess.check_output(command)) for command in commands] for _ in range(rounds)]
-    return [min(column) for column in zip(*times, strict=True)]
+    def timer(self, model: str, *arguments: Any, **options: Any) -> Callable[[], float]:
+        command = self.command(model, *arguments, **options)
+        return lambda: float(subprocess.check_output(command))
 
 
 def rows(scratch: Path) -> Iterator[Row]:
-    run = TimingMaster(scratch).command
+    master = TimingMaster(scratch)
+    run = master.timer
     slow_and_high = {"vt0_fps": 450.0, "alt0_ft": 25_000.0, "wind.east_mps": 20.0}
     steps = {  # each with whether it is in turbulence, and the least ratio to JSBSim
         "F16Plant: set, step, read one; elevator ±1°": (run("F16Plant", swing_deg=1.0), False, 5),
@@ -89,12 +89,13 @@ def rows(scratch: Path) -> Iterator[Row]:
         run("F16Plant", "start", 500),
         run("F16Plant", "state"),
     ]
-    yardsticks = [(yardstick.step_s(), yardstick.step_s(turbulent=True))]
-    *steps_s, autopilot_s, reading_s, start_s, state_s = quickest_s(
-        [*(step[0] for step in steps.values()), *others]
-    )
-    yardsticks.append((yardstick.step_s(), yardstick.step_s(turbulent=True)))
-    calm_s, gusty_s = map(min, zip(*yardsticks, strict=True))
+    timers = [
+        *(step[0] for step in steps.values()),
+        *others,
+        yardstick.step_timer(),
+        yardstick.step_timer(True),
+    ]
+    *steps_s, autopilot_s, reading_s, start_s, state_s, calm_s, gusty_s = in_turn(timers, rounds=90)
     yield timed("JSBSim's F-16: step", calm_s, compared=f"{duration(gusty_s)} in turbulence")
     yield timed("JSBSim's F-16: load and trim", yardstick.start_s())
     for (work, (_, is_gusty, least_ratio)), step_s in zip(steps.items(), steps_s, strict=True):
@@ -103,7 +104,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield timed("F16Plant: reading the contract's 45 outputs adds", reading_s - steps_s[0], 0.5e-6)
     yield against("Instantiate, trim, free", start_s, yardstick.start_s(), "JSBSim", 50)
     yield against("Get and set state", state_s, steps_s[0], "a step", 1)
-    memory = run("F16ClosedLoop", "memory", 10**7, step_s=0.01, values=TURBULENCE)
+    memory = master.command("F16ClosedLoop", "memory", 10**7, step_s=0.01, values=TURBULENCE)
     each, growth = map(float, subprocess.check_output(memory).split())
     yield Row("Memory of the largest instance", f"{each / 1e3:.1f} kB", "", "under 64 kB", each < 64e3)
     yield Row("Its growth over ten million steps", f"{growth / 1e3:.0f} kB", "", "flat", growth == 0)

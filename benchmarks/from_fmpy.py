@@ -73,9 +73,8 @@ def rows(scratch: Path) -> Iterator[Row]:
     causalities = [v.causality.replace("parameter", "local") for v in started["standalone"][1].modelVariables]
     (scratch / "empty_slave.py").write_text(_EMPTY_SLAVE.format(causalities=causalities))
     empty = _started(FmuBuilder.build_FMU(scratch / "empty_slave.py", scratch), scratch)
-    empty_s, *cycles_s = in_turn(
-        [_cycle(*pair) for pair in (empty, *started.values())], repeats=200, rounds=45
-    )
+    cycles = [_cycle(*pair) for pair in (empty, *started.values())]
+    empty_s, *cycles_s = in_turn([partial(seconds, cycle, 200, 1) for cycle in cycles], rounds=45)
     for (kind, (fmu, _)), cycle_s in zip(started.items(), cycles_s, strict=True):
         work = f"FMPy, {kind}"
         yield against(

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aetherion_core import builds, studies
-from benchmarks.from_c import TimingMaster, quickest_s
-from benchmarks.measure import PROJECT, Row, command, duration, seconds, timed
+from benchmarks.from_c import TimingMaster
+from benchmarks.measure import PROJECT, Row, command, duration, in_turn, seconds, timed
 
 
 def rows(scratch: Path) -> Iterator[Row]:
@@ -16,8 +16,8 @@ def rows(scratch: Path) -> Iterator[Row]:
     law, master = scratch / "yaw_damper.py", TimingMaster(scratch)
     for script in (law, scratch / "lqr.py"):
         builds.build_file(script, scratch / "dist")
-    commands = [master.command(model, swing_deg=1.0) for model in ("F16Plant", "DampedF16")]
-    plant_s, damped_s, regulated_s = quickest_s([*commands, master.command("RegulatedF16")], rounds=100)
+    timers = [master.timer(model, swing_deg=1.0) for model in ("F16Plant", "DampedF16")]
+    plant_s, damped_s, regulated_s = in_turn([*timers, master.timer("RegulatedF16")], rounds=100)
     compared = f"{damped_s / plant_s:.3g}x the plant's own"
     yield Row(
         "Yaw damper round the F-16, ±1°", duration(damped_s), compared, "1.2x", damped_s <= 1.2 * plant_s

@@ -1,9 +1,10 @@
 """Timing, and the rows of the report."""
 
+import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,10 +32,10 @@ def seconds(work: Callable[[], Any], repeats: int = 1, rounds: int = 3) -> float
     return quickest / repeats
 
 
-def in_turn(works: list[Callable[[], Any]], repeats: int, rounds: int) -> list[float]:
-    """Like `seconds`, but taking turns, so that a busy spell on the machine falls on all alike."""
-    times = [[seconds(work, repeats, rounds=1) for work in works] for _ in range(rounds)]
-    return [min(column) for column in zip(*times, strict=True)]
+def in_turn(timers: Sequence[Callable[[], float]], rounds: int) -> list[float]:
+    """Each one's median. They take turns, so that the machine's quick and slow spells fall on all alike."""
+    times = [[timer() for timer in timers] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
 def duration(time_s: float) -> str:

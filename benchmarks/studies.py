@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from aetherion_core import studies
-from benchmarks.from_c import TimingMaster, quickest_s
-from benchmarks.measure import PROJECT, STEP_S, Row, against, command, duration, seconds, timed
+from benchmarks.from_c import TimingMaster
+from benchmarks.measure import PROJECT, STEP_S, Row, against, command, duration, in_turn, seconds, timed
 
 _GUSTY = PROJECT / "examples" / "gusty_turn.toml"
 _REPORTING_ITS_PEAK = """
@@ -45,8 +45,11 @@ def rows(scratch: Path) -> Iterator[Row]:
     times = np.arange(9001) * STEP_S
     inputs = {"time": times, "ctrl.el_deg": studies.trim()["trim.el_deg"] + np.sin(2.0 * times)}
     swinging = studies.Scenario("F16Plant", duration_s=180.0, inputs=inputs, outputs=("out.alt_m",))
-    per_step_s = seconds(lambda: studies.run(swinging), rounds=75) / 9000
-    (in_c_s,) = quickest_s([TimingMaster(scratch).command("F16Plant", swing_deg=1.0)])
+    timers = [
+        lambda: seconds(lambda: studies.run(swinging), rounds=1) / 9000,
+        TimingMaster(scratch).timer("F16Plant", swing_deg=1.0),
+    ]
+    per_step_s, in_c_s = in_turn(timers, rounds=75)
     yield against("run(): a step of a 180 s flight, all told", per_step_s, in_c_s, "the C master", 0.8)
     yield timed("run('nasa-11')", seconds(lambda: studies.run("nasa-11")))
     yield timed(

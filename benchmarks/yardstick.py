@@ -1,6 +1,8 @@
 """JSBSim's F-16, trimmed at the same flight condition and stepped at the same rate."""
 
+from collections.abc import Callable
 from functools import cache
+from itertools import count
 from typing import Any
 
 import jsbsim
@@ -36,7 +38,7 @@ def start_s() -> float:
     return seconds(_trimmed, rounds=10)
 
 
-@cache
-def step_s(turbulent: bool = False) -> float:
-    """The step alone, with nothing set or read: the quickest stretch of ten flights of 180 s."""
-    return min(seconds(_trimmed(turbulent).run, repeats=1000, rounds=9) for _ in range(10))
+def step_timer(turbulent: bool = False) -> Callable[[], float]:
+    """Times a stretch of 20 s in a flight of 180 s: the step alone, with nothing set or read."""
+    models = (model for _ in count() for model in [_trimmed(turbulent)] * 9)
+    return lambda: seconds(next(models).run, repeats=1000, rounds=1)

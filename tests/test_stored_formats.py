@@ -16,19 +16,21 @@ from aetherion_core.errors import AetherionError
 
 STORED = PROJECT / "tests" / "data" / "format1"
 STORED_2 = STORED.with_name("format2")
-EXPECTED = json.loads((STORED / "expected.json").read_text())  # outputs at 3.004 s, and one second on
+STATES = {  # outputs at 3.004 s, and one second on
+    f"{folder.name}/{model}": outputs
+    for folder in (STORED, STORED_2)
+    for model, outputs in json.loads((folder / "expected.json").read_text()).items()
+}
+SCRIPTS = {"StuckElevator": "stuck_elevator.py", "DampedF16": "yaw_damper.py"}
 
 
-@pytest.mark.parametrize("model", EXPECTED)
-def test_a_serialised_state_resumes(load, tmp_path, model):
-    is_subclass = model == "StuckElevator"
+@pytest.mark.parametrize("name", STATES)
+def test_a_serialised_state_resumes(load, tmp_path, name):
+    model, (saved, later) = name.partition("/")[2], STATES[name]
     archive = (
-        builds.build_file(PROJECT / "examples" / "stuck_elevator.py", tmp_path)[0] if is_subclass else model
+        builds.build_file(PROJECT / "examples" / SCRIPTS[model], tmp_path)[0] if model in SCRIPTS else model
     )
-    master, (saved, later) = (
-        load(archive).restore((STORED / f"{model}.state").read_bytes(), 3.004),
-        EXPECTED[model],
-    )
+    master = load(archive).restore((STORED.parent / f"{name}.state").read_bytes(), 3.004)
     assert {name: master[name] for name in saved} == pytest.approx(saved, rel=1e-7, abs=1e-7)
     master.step(0.02, 50)
     assert {name: master[name] for name in later} == pytest.approx(later, rel=1e-3, abs=1e-3)
@@ -103,3 +105,11 @@ def test_a_sweep_of_format_2_opens_replays_and_goes_on(tmp_path, no_sweep_plot):
     drawn = ["turb.seed", "heading0_deg", "alt0_ft", "vt0_fps"]
     pd.testing.assert_frame_equal(after[drawn], afresh[drawn], check_exact=True)
     assert not is_in_wal_mode(tmp_path / "afresh")
+
+
+def test_a_sweep_with_impacts_goes_on(tmp_path, no_sweep_plot):
+    folder = shutil.copytree(STORED_2 / "dives", tmp_path / "dives")
+    before = pd.read_parquet(folder / "runs.parquet")
+    after = studies.sweep(STORED_2 / "dive.toml", 3, folder).runs
+    pd.testing.assert_frame_equal(after.iloc[:2], before, check_exact=True, check_dtype=False)
+    assert after["impact.time_s"].count() == 3

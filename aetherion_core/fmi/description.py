@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -172,7 +173,11 @@ def port_tables(ports: tuple[Port, ...]) -> dict[str, list[list[str]]]:
     return tables
 
 
+@cache
+def _template() -> Template:
+    return Template(Path(__file__).with_name("ports.html").read_text(encoding="utf-8"), autoescape=True)
+
+
 def port_page(description: Description) -> bytes:
-    template = Template(Path(__file__).with_name("ports.html").read_text(encoding="utf-8"), autoescape=True)
     tables = port_tables(description.blueprint.ports)
-    return template.render(model=description.blueprint, tables=tables, version=__version__).encode()
+    return _template().render(model=description.blueprint, tables=tables, version=__version__).encode()

@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 BLUEPRINT_FILE = "ports.json"  # beside the library that a pythonfmu archive carries
 
@@ -43,7 +43,7 @@ class Blueprint:
     naming_convention: str
 
     def to_json(self) -> bytes:
-        return json.dumps(asdict(self)).encode()
+        return json.dumps(self, default=vars).encode()
 
     @classmethod
     def from_json(cls, content: bytes) -> "Blueprint":

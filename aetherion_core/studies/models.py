@@ -59,6 +59,11 @@ def built_in_archives(names: Iterable[str]) -> list[Path]:
     return _archives([_built_in_model(name) for name in names])
 
 
+@cache
+def _open_built_in(name: str) -> Fmu:
+    return opened(built_in_archives([name])[0].read_bytes())
+
+
 def _open_system(system: "System", uncompiled: bool) -> Fmu:
     from aetherion_core.assembly.assembled import Assembly
     from aetherion_core.assembly.packing import model_of
@@ -94,7 +99,8 @@ def open_fmu(model: ModelSource, uncompiled: bool = False) -> Fmu:
         return _open_script(path, name, uncompiled)
     if uncompiled:
         raise AetherionError(f"Only a Python file can run uncompiled, and the model is {model}.")
-    path = path or built_in_archives([match_name(str(model), BUILT_IN, "model")])[0]
+    if path is None:
+        return _open_built_in(match_name(str(model), BUILT_IN, "model"))
     try:
         return opened(path.read_bytes())
     except (zipfile.BadZipFile, SyntaxError, FileNotFoundError, KeyError) as error:
