@@ -120,7 +120,7 @@ TYPES = {
     "sin cannot be applied to a vector of 2": in_sample("self.x = np.sin(self.x)  # here"),
     "has no .size": in_sample("v = self.x\nself.y = v.size  # here"),
     "on one path": in_sample("v = 1.0\nif self.u:\n    v = self.x\nself.y = v  # here"),
-    "cannot compile `return a \\+ b`": "def f(a, b):\n    return a + b  # here\n"
+    "cannot compile `return a \\+ b .*add cannot be applied to a number, None": "def f(a, b):\n    return a + b  # here\n"
     + in_sample("self.y = f(1.0, None)"),
 }
 
