@@ -42,6 +42,11 @@ def scale(factor: float, a: Vec3) -> Vec3:
 
 
 @inlined
+def elementwise(a: Vec3, b: Vec3) -> Vec3:
+    return (a[0] * b[0], a[1] * b[1], a[2] * b[2])
+
+
+@inlined
 def dot(a: Vec3, b: Vec3) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 

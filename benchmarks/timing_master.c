@@ -32,8 +32,12 @@ static double resident_bytes(void) {
 static fmi2Component start(void) {
     fmi2Component fmu = Instantiate("timed", fmi2CoSimulation, arguments[2], arguments[3], &CALLBACKS, 0, 0);
     EXPECT(fmu);
-    for (char **setting = arguments + 11; *setting; setting++)
-        OK(SetReal(fmu, &(fmi2ValueReference){atoi(*setting)}, 1, &(double){atof(strchr(*setting, '=') + 1)}));
+    for (char **setting = arguments + 11; *setting; setting++) {
+        fmi2ValueReference reference = atoi(*setting);
+        const char *value = strchr(*setting, '=') + 1;
+        if (!strcmp(value, "True")) OK(SetBoolean(fmu, &reference, 1, &(fmi2Boolean){1}));
+        else OK(SetReal(fmu, &reference, 1, &(double){atof(value)}));
+    }
     OK(SetupExperiment(fmu, 0, 0.0, 0.0, 0, 0.0));
     OK(EnterInitializationMode(fmu));
     OK(ExitInitializationMode(fmu));

@@ -16,16 +16,12 @@ _TRAVEL_DEG = (25.0, 21.5, 30.0)  # NASA TP-1538
 PARAMETERS = (
     "vt0_fps", "alt0_ft", "lat0_deg", "lon0_deg", "heading0_deg", "roll0_deg", "xcg_from_ac_ft",
     "solver.abs_tol", "solver.rel_tol", "solver.max_step_s", *flight_ports.WIND,
-    "turb.sigma_u_mps", "turb.sigma_v_mps", "turb.sigma_w_mps", "turb.L_u_m", "turb.L_v_m", "turb.L_w_m",
-    "turb.seed", *flight_ports.ATMOSPHERE,
+    *flight_ports.TURBULENCE, *flight_ports.ATMOSPHERE,
 )  # fmt: skip
 CONTROLS = ("ctrl.el_deg", "ctrl.ail_deg", "ctrl.rdr_deg", "ctrl.pwr_pct")
 OUTPUTS = (
     *flight_ports.OUTPUTS, "out.alpha_deg", "out.beta_deg", "out.thrust_N", "out.mass_kg",
-    "out.wind_north_m_s", "out.wind_east_m_s", "out.wind_down_m_s",
-    "out.gust_u_m_s", "out.gust_v_m_s", "out.gust_w_m_s",
-    "out.gust_p_rad_s", "out.gust_q_rad_s", "out.gust_r_rad_s",
-    "trim.alpha_deg", "trim.el_deg", "trim.pwr_pct",
+    *flight_ports.WIND_MET, "trim.alpha_deg", "trim.el_deg", "trim.pwr_pct",
 )  # fmt: skip
 # These come after the locals, which keeps the value references of release 1.0.0.
 MORE_PARAMETERS = (
@@ -38,6 +34,11 @@ MORE_OUTPUTS = (
     *flight_ports.PATH, "out.el_deg", "out.ail_deg", "out.rdr_deg", "out.pwr_pct",
     "trim.vt_fps", "trim.beta_deg", "trim.roll_deg", "trim.pitch_deg", "trim.turn_deg_s",
     "trim.ail_deg", "trim.rdr_deg",
+)  # fmt: skip
+_OF_AN_ACTUATOR = ("lag_s", "rate_deg_s", "failure", "failure_time_s", "hard_over_deg", "effect_left")
+ACTUATORS = (
+    "actuators.on", *(f"actuators.{s}.{name}" for s in ("el", "ail", "rdr") for name in _OF_AN_ACTUATOR),
+    "engine.lag_on", "engine.lag_s",
 )  # fmt: skip
 
 
@@ -62,12 +63,13 @@ def aircraft(
     from aetherion_core import components as parts
     from aetherion_core.modelling import System
 
+    every = [*parts.body_in_air(), *parts.airframe(aero, engine, inertia, bind or {}, travel_deg)]
+    first = (*PARAMETERS, *CONTROLS, *OUTPUTS, *parts.TEXTBOOK_PORTS, *MORE_PARAMETERS, *MORE_OUTPUTS)
     return System(
         name,
-        *parts.body_in_air(),
-        *parts.airframe(aero, engine, inertia, bind or {}, travel_deg),
+        *every,
         description=_DESCRIPTION.format(name),
-        ports=(*PARAMETERS, *CONTROLS, *OUTPUTS, *parts.TEXTBOOK_PORTS, *MORE_PARAMETERS, *MORE_OUTPUTS),
+        ports=(*first, *ACTUATORS, *flight_ports.shared(every)),
         step_s=0.02,
     )
 

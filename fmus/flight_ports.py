@@ -1,7 +1,21 @@
 """The ports that every flying vehicle has, in the order of their value references."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from aetherion_core.modelling import Component
+
 WIND = ("wind.north_mps", "wind.east_mps", "wind.down_mps")
 ATMOSPHERE = ("atm.deltaT_K", "atm.deltaP_sl_Pa")
+TURBULENCE = (
+    "turb.sigma_u_mps", "turb.sigma_v_mps", "turb.sigma_w_mps", "turb.L_u_m", "turb.L_v_m", "turb.L_w_m",
+    "turb.seed",
+)  # fmt: skip
+WIND_MET = (
+    "out.wind_north_m_s", "out.wind_east_m_s", "out.wind_down_m_s",
+    "out.gust_u_m_s", "out.gust_v_m_s", "out.gust_w_m_s",
+    "out.gust_p_rad_s", "out.gust_q_rad_s", "out.gust_r_rad_s",
+)  # fmt: skip
 PATH = ("out.keas_kt", "out.nz_g", "out.gamma_deg", "out.course_deg", "out.height_m", "out.on_ground")
 OUTPUTS = (
     "out.alt_m", "out.lat_deg", "out.lon_deg", "out.yaw_rad", "out.pitch_rad", "out.roll_rad",
@@ -11,3 +25,38 @@ OUTPUTS = (
     "out.rho_kg_m3", "out.T_K", "out.P_Pa", "out.a_m_s", "out.g_m_s2",
     "out.specificForce_x_m_s2", "out.specificForce_y_m_s2", "out.specificForce_z_m_s2",
 )  # fmt: skip
+
+# Every vehicle has these after its own.
+SCALES = ("scale.mass", "scale.inertia", "scale.Ixx", "scale.Iyy", "scale.Izz", "scale.thrust")
+WEATHER = (
+    "turb.severity", "wind.shear.north_mps", "wind.shear.east_mps", "wind.shear.roughness_m",
+    "wind.gust.u_mps", "wind.gust.v_mps", "wind.gust.w_mps", "wind.gust.length_m", "wind.gust.time_s",
+    "wind.input_north_mps", "wind.input_east_mps", "wind.input_down_mps",
+)  # fmt: skip
+SENSOR_SETTINGS = (
+    "sensors.seed", "imu.on", "imu.period_s", "imu.grade", "imu.arm_x_m", "imu.arm_y_m", "imu.arm_z_m",
+    "imu.angle_walk_deg", "imu.gyro_drift_deg_h", "imu.velocity_walk_m_s", "imu.accel_drift_m_s2",
+    "imu.correlation_s", "imu.bias_p_rad_s", "imu.bias_q_rad_s", "imu.bias_r_rad_s",
+    "imu.bias_x_m_s2", "imu.bias_y_m_s2", "imu.bias_z_m_s2",
+    "gnss.on", "gnss.period_s", "gnss.sigma_level_m", "gnss.sigma_alt_m", "gnss.sigma_v_m_s",
+    "airdata.on", "airdata.period_s", "airdata.sigma_vt_m_s", "airdata.sigma_angle_deg", "airdata.sigma_alt_m",
+)  # fmt: skip
+TRUTH = (
+    "out.quat_w", "out.quat_x", "out.quat_y", "out.quat_z", "out.ecef_x_m", "out.ecef_y_m", "out.ecef_z_m",
+    "out.north_m", "out.east_m", "out.down_m", "out.pdot_rad_s2", "out.qdot_rad_s2", "out.rdot_rad_s2",
+    "out.beyond_tables",
+)  # fmt: skip
+READINGS = (
+    "imu.p_rad_s", "imu.q_rad_s", "imu.r_rad_s",
+    "imu.specificForce_x_m_s2", "imu.specificForce_y_m_s2", "imu.specificForce_z_m_s2",
+    "gnss.lat_deg", "gnss.lon_deg", "gnss.alt_m", "gnss.v_north_m_s", "gnss.v_east_m_s", "gnss.v_down_m_s",
+    "airdata.vt_m_s", "airdata.keas_kt", "airdata.mach", "airdata.alpha_deg", "airdata.beta_deg", "airdata.alt_m",
+)  # fmt: skip
+
+
+def shared(parts: "list[Component]") -> tuple[str, ...]:
+    """Those, with the factors on the aerodynamic deck's own coefficients, and last the wind profile."""
+    from aetherion_core.components import PROFILE_PORTS, AeroDeck
+
+    coefficients = next(part.scale_ports for part in parts if isinstance(part, AeroDeck))
+    return (*SCALES, *coefficients, *WEATHER, *SENSOR_SETTINGS, *TRUTH, *READINGS, *PROFILE_PORTS)

@@ -16,6 +16,10 @@ _PORTS = (
     *flight_ports.OUTPUTS, "out.altRate_m_s", "out.thrust_N", "out.mdot_kgs", "out.mass_kg",
     "out.stg1_fuel_used_kg", "out.stg2_fuel_used_kg", "out.staged",
 )  # fmt: skip
+_MORE_PORTS = (
+    "ground.elevation_m", *flight_ports.PATH, "out.alpha_deg", "out.beta_deg",
+    *flight_ports.TURBULENCE, *flight_ports.WIND_MET,
+)  # fmt: skip
 
 
 class TwoStageRocket(CachedSlave):
@@ -27,18 +31,23 @@ class TwoStageRocket(CachedSlave):
         from aetherion_core.daveml.binding import Binding
         from aetherion_core.modelling import System
 
-        return System(
-            "TwoStageRocket",
+        loads = parts.AeroDeck(Binding(aero), parts.STAGE_SIGNALS)
+        every = [
             *parts.body_in_air(),
             parts.Launch(pitch_deg=55.22),
-            parts.AeroDeck(Binding(aero), parts.STAGE_SIGNALS),
+            loads,
             parts.EngineDeck(Binding(motors), parts.STAGE_SIGNALS),
             parts.InertiaDeck(Binding(tanks), parts.STAGE_SIGNALS),
             parts.Staging(motors, tanks),
             parts.ReportedThrust(motors),
             parts.Ground(can_lift_off=True),
+            *parts.weather_and_sensors(loads.span_m()),
+        ]
+        return System(
+            "TwoStageRocket",
+            *every,
             description="NASA's two-stage rocket in an unguided gravity turn, with exact event times.",
-            ports=(*_PORTS, *parts.TEXTBOOK_PORTS, "ground.elevation_m", *flight_ports.PATH),
+            ports=(*_PORTS, *parts.TEXTBOOK_PORTS, *_MORE_PORTS, *flight_ports.shared(every)),
             step_s=0.02,
             stop_time_s=200.0,
         )

@@ -4,7 +4,7 @@ import numpy as np
 
 from aetherion_core import components
 from aetherion_core.assembly.assembled import Assembly
-from aetherion_core.assembly.plant import never_crosses
+from aetherion_core.assembly.plant import never_crosses, never_reads
 from aetherion_core.components.starts import Start
 from aetherion_core.dynamics import error_control, rotations
 from aetherion_core.environment import earth
@@ -74,7 +74,8 @@ class Body:
 
     def advance(self, elapsed_s, duration_s):
         """Returns a fault number."""
-        return error_control.advance(self.slopes, never_crosses, self.record, elapsed_s, duration_s, False)[0]
+        hooks = (self.slopes, never_crosses, never_reads)
+        return error_control.advance(*hooks, self.record, elapsed_s, duration_s, False, False)[0]
 
     @property
     def motion(self):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from aetherion_core.assembly.methods import (
     DERIVATIVE,
     EVALUATE,
+    MEASURE,
     QUESTIONS,
     REST,
     SAMPLE,
@@ -45,8 +46,11 @@ class Diagram:
                 if root in self.producers or self.may_change(root):
                     raise ModelError(place, f"prepare runs once, before {word.field} is known. Use start.")
         self.states, self.coupled_count, self.lone_count = self._ordered_states()
+        self.extra_states = [word for word in self.states if not any(word in part for part in self.body)]
         for method in () if self.states else self.of_kind("crossing"):
             raise ModelError(method.place, "a crossing needs continuous states. Test the value in sample.")
+        for method in () if self.states else self.of_kind(MEASURE):
+            raise ModelError(method.place, "measure needs continuous states. Use sample.")
 
     def of_kind(self, *kinds: str) -> list[Method]:
         return [method for method in self.methods if method.kind in kinds]
@@ -134,7 +138,8 @@ class Diagram:
         every = {word for words in vectors for word in words}
         coupled, lone = velocity + rates, list[Word]()
         for words in (words for words in vectors if words not in self.body):
-            is_lone = all(self.behind([rate_of(word)]) & every <= {word} for word in words)
+            is_tally = self.netlist.field(words[0]).options.get("is_tally")
+            is_lone = is_tally or all(self.behind([rate_of(word)]) & every <= {word} for word in words)
             (lone if is_lone and coupled else coupled).extend(words)
         return coupled + lone + position + attitude, len(coupled), len(lone)
 
@@ -161,12 +166,22 @@ class Diagram:
         started = {w for m in self.of_kind("start") if m.part is sampler.part for w in m.sources}
         return not any(self.netlist.field(word).kind == "Output" for word in started)
 
+    def acts_at_once(self, sensor: Method) -> bool:
+        """Whether its readings reach the states other than through a sample."""
+        moving = (word for method in self.of_kind(DERIVATIVE, "crossing") for word in method.reads)
+        return bool(self.behind(moving) & sensor.sources.keys())
+
     @cached_property
-    def waits_for_ticks(self) -> bool:
-        """Whether all that the master can set reaches the states only through a sample."""
+    def direct(self) -> set[Word]:
+        """What the master can set that acts between the samples."""
         others = (
             m for m in self.methods if m.kind not in (EVALUATE, SAMPLE, REST, "start", "prepare", "adopt")
         )
-        return not any(
-            map(self.may_change, self.behind([word for method in others for word in method.reads]))
-        )
+        return set(filter(self.may_change, self.behind([word for method in others for word in method.reads])))
+
+    @cached_property
+    def waits_for_ticks(self) -> bool:
+        """Whether there are samples, and every command reaches the states only through one."""
+        fields = map(self.netlist.field, self.direct)
+        commands = (f for f in fields if f.kind == INPUT and not f.options.get("is_disturbance"))
+        return bool(self.samplers) and not any(commands)

@@ -17,7 +17,7 @@ from aetherion_core.assembly.source import VARIES, Source, is_helper
 from aetherion_core.compiled import mark_of, sliced_from, small_array, view
 from aetherion_core.kernel import guards
 from aetherion_core.modelling import Table
-from aetherion_core.modelling.fields import MEMORY, MOST_IN_A_VECTOR
+from aetherion_core.modelling.fields import MOST_IN_A_VECTOR
 from aetherion_core.modelling.places import ModelError
 
 BUFFERS = "words__, signals__"  # every rewritten function takes these first
@@ -89,7 +89,7 @@ class Expressions(ast.NodeTransformer):
                 raise self.source.error(node, f"compiled code cannot use {advice}.")
         name, indices = self.source.elements(node)
         if name and indices is not None:
-            if self.part.fields[name].kind == MEMORY and isinstance(node, ast.Attribute):
+            if self.part.fields[name].is_array and isinstance(node, ast.Attribute):
                 return self.array_of(name)
             words = as_tuples(indices, lambda index: self.word(name, index))
             return f"{self.bind(small_array)}({words})" if self.source.is_users and words[0] == "(" else words

@@ -32,7 +32,7 @@ def uses_record(method: Method) -> bool:
 class Layout:
     def __init__(self, diagram: Diagram) -> None:
         self.diagram, netlist = diagram, diagram.netlist
-        self.signals = {word: number for number, word in enumerate(diagram.producers)}
+        self.signals = {word: number for number, word in enumerate(sorted(diagram.producers, key=self._rank))}
         self.slots: dict[Word, int] = {}
         published, cached = self._published(), self._cached()
 
@@ -67,8 +67,8 @@ class Layout:
         self.held = {sampler: self._held_fields(sampler) for sampler in diagram.samplers}
         held_words = [word for fields in self.held.values() for words in fields for word in words]
         self.next = dict(zip(held_words, self._next(len(held_words)), strict=True))
-        needs_spare = diagram.samplers and diagram.waits_for_ticks
-        self.spare = self._next(HEAD_SIZE - FIRST_CLOCK_SLOT + len(self.saved) if needs_spare else 0).start
+        spare_size = HEAD_SIZE - FIRST_CLOCK_SLOT + len(self.saved)
+        self.spare = self._next(spare_size if diagram.waits_for_ticks else 0).start
 
     def _next(self, count: int) -> range:
         self.size += count
@@ -76,16 +76,14 @@ class Layout:
 
     def _whole_fields(self, words: Iterable[Word]) -> list[Word]:
         fields = {word[:2] for word in words}
-        return [word for word in sorted(self.signals, key=self._rank) if word[:2] in fields]
+        return [word for word in self.signals if word[:2] in fields]
 
     def _rank(self, word: Word) -> tuple[int, str, int]:
         return list(self.diagram.netlist.parts).index(word.part), word.field, word.at
 
     def _published(self) -> list[Word]:
         diagram = self.diagram
-        self.signals = {word: number for number, word in enumerate(sorted(self.signals, key=self._rank))}
-        wanted = [*diagram.netlist.ports.values()]
-        wanted += [rate_of(word) for word in diagram.states if not any(word in part for part in diagram.body)]
+        wanted = [*diagram.netlist.ports.values(), *map(rate_of, diagram.extra_states)]
         for method in filter(uses_record, diagram.methods):
             wanted += [*method.reads, *method.sources]
         return self._whole_fields(wanted)

@@ -12,10 +12,12 @@ from aetherion_core.modelling.equations import Equations
 from aetherion_core.modelling.fields import CONDITION, MEMORY, OUTPUT, PARAMETER, STATE
 from aetherion_core.modelling.places import ModelError, Place
 
-EVALUATE, DERIVATIVE, SAMPLE, REST = "evaluate", "derivative", "sample", "rests_at"
-QUESTIONS = (DERIVATIVE, "time_to_event_s", "crossing", "longest_substep_s")  # they change nothing
-ACTIONS = ("on_event", "on_crossing", "before_step", "after_substep", "adopt", "prepare", "start", SAMPLE)
-_PAIRS = (("time_to_event_s", "on_event"), ("crossing", "on_crossing"))
+EVALUATE, DERIVATIVE, SAMPLE, MEASURE, REST = "evaluate", "derivative", "sample", "measure", "rests_at"
+QUESTIONS = (DERIVATIVE, "time_to_event_s", "crossing", "longest_substep_s", "measure_period_s")  # no changes
+ACTIONS = (
+    "on_event", "on_crossing", "before_step", "after_substep", "adopt", "prepare", "start", SAMPLE, MEASURE,
+)  # fmt: skip
+_PAIRS = (("time_to_event_s", "on_event"), ("crossing", "on_crossing"), ("measure_period_s", MEASURE))
 
 
 class Method:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 from aetherion_core.assembly.messages import NOW, as_text
-from aetherion_core.assembly.methods import DERIVATIVE, rate_of
+from aetherion_core.assembly.methods import DERIVATIVE, MEASURE, rate_of
 from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.rewriter import define
 from aetherion_core.assembly.script import Dispatch, Script
 from aetherion_core.assembly.trimming import Trim, rests
 from aetherion_core.compiled import Record, compiled, inlined, words_of
 from aetherion_core.compiler.unit import Entries
-from aetherion_core.dynamics import error_control
+from aetherion_core.dynamics import error_control, readings
 from aetherion_core.kernel import crossings, scheduler
 from aetherion_core.kernel.faults import OK
 from aetherion_core.kernel.record import (
@@ -33,6 +33,11 @@ def _stand_still(model: Record, elapsed_s: float, duration_s: float) -> tuple[in
 @inlined
 def never_crosses(model: Record, elapsed_s: float, may_arm: bool) -> tuple[int, int, float]:
     return OK, 0, math.inf
+
+
+@inlined
+def never_reads(model: Record, elapsed_s: float, step_s: float) -> int:
+    return OK
 
 
 @inlined
@@ -82,6 +87,25 @@ class Plant:
         script.add(*(f"result[0] = min(result[0], {self.layout.text(cap)})" for cap in caps))
         return script.function("longest_substep", "words, result")
 
+    def _time_to_reading(self) -> Any:
+        script, sensors = Script(self.dispatch), self.diagram.of_kind(MEASURE)
+        script.add(f"result[0] = {script.bind(math.inf)}")
+        for sensor, period in zip(sensors, self._results("measure_period_s"), strict=True):
+            if self.diagram.acts_at_once(sensor):
+                script.compute([period])
+                arguments = f"words[{HEAD_SLOTS['now.elapsed_s']}], {self.layout.text(period)}"
+                script.add(f"result[0] = min(result[0], {script.bind(readings.time_to_tick_s)}({arguments}))")
+        return script.function("time_to_reading", "words, result")
+
+    def _readings(self) -> Any:
+        periods = self._results("measure_period_s")
+        if not periods:
+            return never_reads
+        measure = self._one_of(
+            MEASURE, f"its period must be 0, or at least {readings.SHORTEST_PERIOD_S:g} s."
+        )
+        return readings.reader(self._gathering("periods", periods), measure, len(periods))
+
     def _observe(self) -> Any:
         script, published = Script(self.dispatch), [w for w in self.layout.slots if w in self.layout.signals]
         extra_rates = {rate_of(word) for word in self.diagram.states}
@@ -127,13 +151,15 @@ class Plant:
             crossings.watcher(self._gathering("crossings", values), len(values)) if values else never_crosses
         )
 
+        read = self._readings()
+
         @inlined
-        def flow(model: Record, elapsed_s: float, duration_s: float, is_watching: bool) -> Any:
-            return error_control.advance(rates, lowest, model, elapsed_s, duration_s, is_watching)
+        def flow(model: Record, from_s: float, for_s: float, is_watching: bool, is_for_good: bool) -> Any:
+            return error_control.advance(rates, lowest, read, model, from_s, for_s, is_watching, is_for_good)
 
         @inlined
         def integrate(model: Record, elapsed_s: float, duration_s: float) -> tuple[int, float, bool]:
-            fault, done_s, _, _ = flow(model, elapsed_s, duration_s, False)
+            fault, done_s, _, _ = flow(model, elapsed_s, duration_s, False, True)
             return fault, done_s if fault else duration_s, False
 
         if not values:
@@ -150,6 +176,7 @@ class Plant:
             self._gathering("times_to_events", events),
             self._one_of("on_event", "its event is still due after on_event. Move it on there."),
             len(events),
+            self._time_to_reading(),
             observe,
         )
         is_inert = not self.diagram.of_kind(DERIVATIVE, "on_event", "before_step", "after_substep")
@@ -164,7 +191,7 @@ class Plant:
             self.dispatch.entry(): "int64_t, double*",
             entry("aetherion_trim", "model", self.trim.function): "Record*",
             self.settle(): "Record*",
-            entry("aetherion_advance", "model, step_s, is_preview", advance): "Record*, double, int64_t",
+            entry("aetherion_advance", "model, step_s, purpose", advance): "Record*, double, int64_t",
             entry("aetherion_observe", "words, wanted", observe): "double*, double",
             self._adopt(): "double*",
         }

@@ -12,7 +12,7 @@ from aetherion_core.assembly.trimming import rests
 from aetherion_core.fmi import access
 from aetherion_core.fmi.ports import Port
 from aetherion_core.kernel.record import HELD_FRESH, PATH_FRESH, STATES_FRESH
-from aetherion_core.modelling.fields import INPUT, PARAMETER, element
+from aetherion_core.modelling.fields import CONDITION, INPUT, PARAMETER, UNKNOWN, element
 from aetherion_core.modelling.places import ModelError
 
 
@@ -21,6 +21,7 @@ class Located(NamedTuple):
     slot: int
     role: int
     freshness: float
+    is_direct: bool = False  # settable, and it acts between the samples
 
 
 def _per_second(unit: str) -> str:
@@ -33,9 +34,6 @@ class Ports:
     def __init__(self, layout: Layout, starts: dict[Word, float]) -> None:
         self.layout, self.diagram, self.netlist = layout, layout.diagram, layout.diagram.netlist
         self.starts = starts
-        self.extra_states = [
-            w for w in self.diagram.states if not any(w in part for part in self.diagram.body)
-        ]
         self.stand_ins = {self._option(word, "derivative_of") for word in self.netlist.ports.values()} - {""}
         self.all = [*(self._declared(*pair) for pair in self.netlist.ports.items()), *self._locals()]
         names = [located.port.name for located in self.all]
@@ -50,7 +48,7 @@ class Ports:
         """For each input and continuous state, the ports that stand for it."""
         netlist = self.netlist
         knowns = {word: {name} for name, word in netlist.ports.items() if netlist.field(word).kind == INPUT}
-        knowns.update({word: {f"state.{netlist.path(word)}"} for word in self.extra_states})
+        knowns.update({word: {f"state.{netlist.path(word)}"} for word in self.diagram.extra_states})
         for method in self.diagram.of_kind("adopt"):
             for state, sources in method.sources.items():
                 knowns[state] = {netlist.names[source] for source in sources} & self.stand_ins
@@ -60,6 +58,10 @@ class Ports:
     def _at_the_start(self) -> dict[Word, set[Word]]:
         diagram = self.diagram
         through = {state: {rest} for state, rest in rests(diagram).items() if isinstance(rest, Word)}
+        free = {word for word in self.netlist.words(INPUT) if "trim" not in self.netlist.field(word).options}
+        free -= {self.netlist.root(word) for word in set(self.netlist.words(INPUT)) - free}
+        balanced = diagram.behind(self.netlist.words(CONDITION), through) & free
+        through.update({unknown: set(balanced) for unknown in self.netlist.words(UNKNOWN)})
         for method in (*diagram.starters, *filter(diagram.is_previewed, diagram.samplers)):
             for word, sources in method.sources.items():
                 through.setdefault(word, set()).update(sources)
@@ -114,7 +116,7 @@ class Ports:
         start = self.starts.get(word, self.netlist.default(word))
         spoilt = self._first_spoilt.get(word, STATES_FRESH)
         port = replace(port, start=start, minimum=lowest, maximum=highest, whole=is_whole)
-        return Located(port, slot, role, min(spoilt - 1.0, PATH_FRESH))
+        return Located(port, slot, role, min(spoilt - 1.0, PATH_FRESH), word in self.diagram.direct)
 
     @cached_property
     def _first_spoilt(self) -> dict[Word, float]:
@@ -132,7 +134,7 @@ class Ports:
             port = self._plain(f"{prefix}.{netlist.path(word)}", word, "local")
             return replace(port, type="Real", variability="continuous", **changes)  # type: ignore[arg-type]
 
-        for word in self.extra_states:
+        for word in self.diagram.extra_states:
             state, rate = local("state", word), rate_of(word)
             yield Located(state, layout.slots[word], access.STATE, STATES_FRESH)
             meaning = f"Rate of change of {state.name}"

@@ -36,13 +36,14 @@ def _restarts(layout: Layout) -> list[tuple[int, int]]:
 
 
 def _port_row(located: Located) -> tuple[Any, ...]:
-    port, slot, role, freshness = located
+    port, slot, role, freshness, is_direct = located
     limits = (port.minimum, port.maximum, port.period, port.nominal)
     return (
         slot,
         calls.TYPES.index(port.type),
         role,
         port.whole,
+        is_direct,
         *limits,
         STALE if port.is_settable else freshness,
         freshness,
@@ -72,8 +73,7 @@ def kernel_tables(dispatch: Dispatch, defaults: np.ndarray, ports: list[Located]
         )
         for word, source in seeds(diagram)
     )
-    waits = bool(diagram.samplers) and diagram.waits_for_ticks
-    crosses = bool(diagram.of_kind("crossing"))
+    waits, crosses = diagram.waits_for_ticks, bool(diagram.of_kind("crossing"))
     return dict([
         filled(tables.outline, [(layout.saved.start, len(layout.saved), layout.spare, waits, crosses)]),
         filled(tables.defaults, defaults),

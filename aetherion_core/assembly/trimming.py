@@ -41,12 +41,12 @@ def rests(diagram: Diagram) -> dict[Word, Word | float]:
 
 def seeds(diagram: Diagram) -> list[Seed]:
     """An input that follows something hands that on to what drives it, through any lag."""
-    netlist, found = diagram.netlist, dict[Word, Word]()
+    netlist, found, resting = diagram.netlist, dict[Word, Word](), rests(diagram)
     for word in netlist.words(INPUT):
         options = netlist.field(word).options
         if isinstance(followed := options.get("follows", options.get("trim")), str):
             root, passed = netlist.root(word), set()
-            while root not in passed and root in rests(diagram):
+            while root not in passed and root in resting:
                 passed.add(root)
                 root = netlist.rest_of(root) or root
             source = netlist.root(netlist.find(followed, word))

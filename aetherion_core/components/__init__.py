@@ -9,9 +9,11 @@ from aetherion_core.components.navigation import TEXTBOOK_PORTS
 from aetherion_core.components.solver import Solver
 from aetherion_core.components.staging import STAGE_SIGNALS, ReportedThrust, Staging
 from aetherion_core.components.starts import Launch
-from aetherion_core.components.vehicles import airframe, body_in_air
+from aetherion_core.components.vehicles import airframe, body_in_air, weather_and_sensors
+from aetherion_core.components.wind import PROFILE_PORTS
 
 __all__ = [
+    "PROFILE_PORTS",
     "STAGE_SIGNALS",
     "TEXTBOOK_PORTS",
     "Actuator",
@@ -28,4 +30,5 @@ __all__ = [
     "Staging",
     "airframe",
     "body_in_air",
+    "weather_and_sensors",
 ]

@@ -1,10 +1,8 @@
-"""The atmosphere, the steady wind, and the flow that the body meets."""
+"""The atmosphere, and the flow that the body meets."""
 
 import math
 
-from aetherion_core.components.navigation import NED
-from aetherion_core.dynamics import rotations
-from aetherion_core.environment import atmosphere, earth
+from aetherion_core.environment import atmosphere
 from aetherion_core.environment.atmosphere import LAYER_COUNT, LOWEST_M, Profile
 from aetherion_core.environment.upper_atmosphere import NODE_COUNT
 from aetherion_core.modelling import (
@@ -13,15 +11,11 @@ from aetherion_core.modelling import (
     Memory,
     Output,
     Parameter,
-    State,
     VectorInput,
     VectorOutput,
-    VectorParameter,
-    VectorState,
 )
-from aetherion_core.modelling.fields import each
 from aetherion_core.units import FOOT_M
-from aetherion_core.vectors import ZERO, add, angle, norm, scale, subtract, times, transpose_times
+from aetherion_core.vectors import angle, norm, subtract
 
 _ROUNDING_M = 1e-3  # so that a start at the lowest altitude is inside the atmosphere
 
@@ -85,43 +79,6 @@ class Atmosphere(Component):
         )
 
 
-class Wind(Component):
-    """A steady wind that stays level: it turns with the vertical, by the shortest way from the start's."""
-
-    latitude_deg = Input("deg", source="start.latitude_deg")
-    longitude_deg = Input("deg", source="start.longitude_deg")
-    position_m = VectorInput("m", 3, source="body.position_m")
-    to_earth = VectorInput("", (3, 3), source="body.to_earth")
-    body_velocity_m_s = VectorInput("m/s", 3, source="body.velocity_m_s")
-    ned_m_s = VectorParameter(
-        "m/s",
-        (0.0, 0.0, 0.0),
-        each("Steady wind blowing {} at the start point", NED),
-        name=each("wind.{}_mps", NED),
-        minimum=-500.0,
-        maximum=500.0,
-    )
-    first_m_s = VectorState("m/s", 3, stored_as="airflow.wind_ecef_m_s")  # at the start, in ECEF
-    first_up = VectorState("", 3)  # zero in a checkpoint of release 1.0.0, whose wind does not turn
-    is_calm = State("")
-    ecef_m_s = VectorOutput("m/s", 3, private=True)
-    relative_m_s = VectorOutput("m/s", 3, private=True)  # the body's velocity against it, in body axes
-
-    def prepare(self) -> None:
-        axes = earth.place(math.radians(self.latitude_deg), math.radians(self.longitude_deg), 0.0)[1]
-        self.first_m_s, self.first_up = transpose_times(axes, self.ned_m_s), scale(-1.0, axes[2])
-        self.is_calm = norm(self.ned_m_s) == 0.0
-
-    def evaluate(self) -> None:
-        self.ecef_m_s, self.relative_m_s = self.first_m_s, self.body_velocity_m_s
-        if not self.is_calm:
-            if self.first_up != ZERO:
-                self.ecef_m_s = rotations.carried(self.first_m_s, self.first_up, earth.up(self.position_m))
-            self.relative_m_s = subtract(
-                self.body_velocity_m_s, transpose_times(self.to_earth, self.ecef_m_s)
-            )
-
-
 class Airflow(Component):
     """The body's motion through the air, with the gusts if the system has turbulence."""
 
@@ -165,25 +122,3 @@ class AirData(Component):
         self.mach = self.speed_m_s / self.sound_speed_m_s
         self.dynamic_pressure_Pa = self.density_kg_m3 * (0.5 * self.speed_m_s * self.speed_m_s)
         self.equivalent_speed_m_s = atmosphere.equivalent_airspeed(self.speed_m_s, self.density_kg_m3)
-
-
-class WindReport(Component):
-    """The wind and the gusts at the body, as outputs."""
-
-    axes = VectorInput("", (3, 3), source="navigation.axes")
-    to_ned = VectorInput("", (3, 3), source="navigation.to_ned")
-    steady_m_s = VectorInput("m/s", 3, source="wind.ecef_m_s")
-    held_gust_m_s = VectorInput("m/s", 3, source="airflow.gust_m_s")
-    held_gust_rad_s = VectorInput("rad/s", 3, source="airflow.gust_rad_s")
-
-    wind_m_s = VectorOutput(
-        "m/s", 3, each("Steady wind plus gust, {}", NED), name=each("out.wind_{}_m_s", NED)
-    )
-    gust_m_s = VectorOutput("m/s", 3, each("Gust along body {}", "xyz"), name=each("out.gust_{}_m_s", "uvw"))
-    gust_rad_s = VectorOutput(
-        "rad/s", 3, each("The gust's turn about body {}", "xyz"), name=each("out.gust_{}_rad_s", "pqr")
-    )
-
-    def evaluate(self) -> None:
-        self.gust_m_s, self.gust_rad_s = self.held_gust_m_s, self.held_gust_rad_s
-        self.wind_m_s = add(times(self.axes, self.steady_m_s), times(self.to_ned, self.gust_m_s))

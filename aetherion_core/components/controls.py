@@ -1,16 +1,20 @@
 """An aircraft's four controls, and the stops of its surfaces."""
 
+import math
+
 from aetherion_core.kernel.record import LOADS_FRESH
 from aetherion_core.modelling import (
     Component,
     Input,
     Output,
+    Parameter,
     VectorInput,
     VectorOutput,
     VectorParameter,
     clamp,
 )
 from aetherion_core.modelling.fields import each
+from aetherion_core.vectors import scale
 
 MEANINGS = (
     "Elevator, positive nose down",
@@ -19,11 +23,11 @@ MEANINGS = (
     "Throttle",
 )
 WIDEST_DEG = 90.0
-_SURFACES, _SHORT = ("elevator", "aileron", "rudder"), ("el", "ail", "rdr")
+SURFACES, SHORT = ("elevator", "aileron", "rudder"), ("el", "ail", "rdr")
 
 
 def _surface(short: str, default_deg: float | None) -> Input:
-    meaning, name, trim = MEANINGS[_SHORT.index(short)], f"ctrl.{short}_deg", f"trim.{short}_deg"
+    meaning, name, trim = MEANINGS[SHORT.index(short)], f"ctrl.{short}_deg", f"trim.{short}_deg"
     return Input("deg", default_deg, meaning, name=name, trim=trim, minimum=-WIDEST_DEG, maximum=WIDEST_DEG)
 
 
@@ -37,29 +41,35 @@ class Controls(Component):
     throttle_pct = Input(
         "%", None, MEANINGS[3], name="ctrl.pwr_pct", trim="trim.pwr_pct", minimum=0.0, maximum=100.0
     )
-    trim_deg = VectorInput("deg", 3, source=each("trim.{}_deg", _SHORT))
+    trim_deg = VectorInput("deg", 3, source=each("trim.{}_deg", SHORT))
     travel_deg = VectorParameter(
         "deg",
         (WIDEST_DEG,) * 3,
-        each("The {}'s stops, either way", _SURFACES),
-        name=each("actuators.{}.travel_deg", _SHORT),
+        each("The {}'s stops, either way", SURFACES),
+        name=each("actuators.{}.travel_deg", SHORT),
         minimum=0.0,
         maximum=WIDEST_DEG,
         trim=WIDEST_DEG,  # so that a trim beyond the stops is found, and can be named
     )
-    positions_deg = VectorOutput(
-        "deg", 3, each("Where the {} is", _SURFACES), name=each("out.{}_deg", _SHORT)
-    )
-    power_pct = Output("%", "The engine's power setting", name="out.pwr_pct")
+    has_actuators = Parameter("", False, "Give the surfaces their lags and rate limits", name="actuators.on")
+    has_engine_lag = Parameter("", False, "Give the engine's power its lag", name="engine.lag_on")
+    is_ideal = Input("", 0.0, source="law.flies_nasa_law", private=True)  # that law overrules both
+
+    surfaces_deg = VectorOutput("deg", 3, private=True)  # the commands, within the stops
+    surfaces_rad = VectorOutput("rad", 3, private=True)
+    surfaces_lag = Output("", private=True)
+    engine_lags = Output("", private=True)
 
     def evaluate(self) -> None:
         elevator, aileron, rudder = self.travel_deg
-        self.positions_deg = (
+        self.surfaces_deg = (
             clamp(self.elevator_deg, -elevator, elevator),
             clamp(self.aileron_deg, -aileron, aileron),
             clamp(self.rudder_deg, -rudder, rudder),
         )
-        self.power_pct = self.throttle_pct
+        self.surfaces_rad = scale(math.radians(1.0), self.surfaces_deg)
+        self.surfaces_lag = 0.0 if self.is_ideal else self.has_actuators
+        self.engine_lags = 0.0 if self.is_ideal else self.has_engine_lag
 
     def start(self) -> None:
         (elevator, aileron, rudder), travel = self.trim_deg, self.travel_deg

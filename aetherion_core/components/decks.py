@@ -2,18 +2,31 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from aetherion_core.daveml import signals
-from aetherion_core.daveml.aerodynamics import body_coefficients
+from aetherion_core.daveml.aerodynamics import body_coefficients, has_lift_and_drag
 from aetherion_core.daveml.binding import Binding
 from aetherion_core.daveml.definitions import DeckError
-from aetherion_core.daveml.graph import Node
+from aetherion_core.daveml.graph import Graph, Node
 from aetherion_core.daveml.models import inertia_of
 from aetherion_core.daveml.signals import Signal
-from aetherion_core.modelling import Component, Input, Load, Mass, Parameter, VectorInput, VectorOutput
+from aetherion_core.kernel.record import PATH_FRESH
+from aetherion_core.modelling import (
+    Component,
+    Input,
+    Load,
+    Mass,
+    Output,
+    Parameter,
+    VectorInput,
+    VectorOutput,
+    VectorParameter,
+)
+from aetherion_core.modelling.component import sheet_of
 from aetherion_core.modelling.equations import Equations
 from aetherion_core.modelling.fields import each
 from aetherion_core.units import FOOT_M
@@ -31,6 +44,10 @@ _FLOW: Offers = {
     signals.DENSITY: "atmosphere.density_kg_m3",
     signals.EQUIVALENT_AIRSPEED: "air_data.equivalent_speed_m_s",
 }
+_MOMENTS = {"Cl": "rolling moment", "Cm": "pitching moment", "Cn": "yawing moment"}
+_BODY_AXES = {"CX": "force along body x", "CY": "side force", "CZ": "force along body z", **_MOMENTS}
+_WIND_AXES = {"Cdrag": "drag", "CY": "side force", "Clift": "lift", **_MOMENTS}
+FACTOR: Any = {"minimum": 0.0, "maximum": 100.0}
 
 
 class DeckPart(Component):
@@ -40,8 +57,27 @@ class DeckPart(Component):
     evaluate: Any = None
 
 
+def _greatest(nodes: Sequence[Node]) -> Node | float:
+    return reduce(lambda a, b: a.apply("at_least", b), nodes) if nodes else 0.0
+
+
+def _excess(graph: Graph) -> Node | float:
+    """Rounding does not count, since a flight may start at a table's very end."""
+    ends: dict[Node, tuple[float, float]] = {}
+    for node, low, high in graph.reaches:
+        lowest, highest = ends.get(node, (low, high))
+        ends[node] = max(lowest, low), min(highest, high)
+    beyond = []
+    for node, (low, high) in ends.items():
+        margin = 1e-9 * abs(high - low)
+        beyond += [(low - margin) - node, node - (high + margin)]
+    return _greatest(beyond)
+
+
 class _InFlow(DeckPart):
     """One deck, which may take the flow's signals and those in `offers`."""
+
+    excess = Output("", private=True)  # above 0 if a lookup is past its table
 
     def __init__(self, binding: Binding, offers: Offers) -> None:
         self.bindings, self.binding, self.equations = {"": binding}, binding, Equations(self)
@@ -52,7 +88,7 @@ class _InFlow(DeckPart):
         return self.binding.connect(self.equations.graph, self.offered, wanted, usual)
 
     def define(self, **outputs: Sequence[Node | float]) -> None:
-        self.evaluate = self.equations.define(outputs)
+        self.evaluate = self.equations.define({**outputs, "excess": [_excess(self.equations.graph)]})
         self.equations.program.require_compilable(self.binding.deck.path)
         used = self.equations.used()
         self.declare(
@@ -92,13 +128,19 @@ class AeroDeck(_InFlow, Load):
 
     def __init__(self, binding: Binding, offers: Offers) -> None:
         super().__init__(binding, offers)
-        self.offered[signals.ALPHA] = _folded(
-            self.offered[signals.ALPHA], *binding.table_range(signals.ALPHA)
+        alpha_rad, alpha_range_rad = self.offered[signals.ALPHA], binding.table_range(signals.ALPHA)
+        self.offered[signals.ALPHA] = _folded(alpha_rad, *alpha_range_rad)
+        self.equations.graph.reaches += [(alpha_rad, *alpha_range_rad)] * bool(
+            np.isfinite(alpha_range_rad).all()
         )
+        own = _WIND_AXES if has_lift_and_drag(binding) else _BODY_AXES
+        self.scale_ports = each("scale.{}", list(own))
+        meanings = each("Factor on the deck's coefficient of {}", list(own.values()))
+        self.declare(scales=VectorParameter("", (1.0,) * 6, meanings, name=self.scale_ports, **FACTOR))
         area, chord, span = self.connect((signals.AREA, signals.CHORD, signals.SPAN))
         self._span_m = span.constant
-        directions = self.equations.read("directions", 4)
-        x, y, z, roll, pitch, yaw = body_coefficients(binding, self.equations.graph, self.offered, directions)
+        given = (self.equations.read("directions", 4), self.equations.read("scales", 6))
+        x, y, z, roll, pitch, yaw = body_coefficients(binding, self.equations.graph, self.offered, *given)
         force = self.offered[signals.DYNAMIC_PRESSURE] * area
         moments = (roll * (force * span), pitch * (force * chord), yaw * (force * span))
         self.define(force_N=(x * force, y * force, z * force), moment_Nm=moments)
@@ -118,10 +160,14 @@ class EngineDeck(_InFlow, Load):
     """Thrust. The arguments are as for AeroDeck. A loose input that could be a `usual` signal is refused."""
 
     part_name = "prop"
+    scale = Parameter("", 1.0, "Factor on the engine's force and moment", name="scale.thrust", **FACTOR)
 
     def __init__(self, binding: Binding, offers: Offers, usual: Sequence[Signal] = ()) -> None:
         super().__init__(binding, offers)
-        loads = self.connect(signals.THRUST, usual)
+        scale = self.equations.read("scale")[0]
+        loads = [
+            load if load.constant == 0.0 else load * scale for load in self.connect(signals.THRUST, usual)
+        ]
         self.define(force_N=loads[:3], moment_Nm=loads[3:])
 
 
@@ -138,6 +184,29 @@ class InertiaDeck(_InFlow, Mass):
         super().__init__(binding, offers)
         mass, *moments, forward, right, down = self.connect(signals.MASS_PROPERTIES)
         self.define(mass_kg=[mass], inertia_kg_m2=_tensor(*moments), cg_m=(forward, right, down))
+
+
+class BeyondTables(Component):
+    """Finds its own inputs: every deck that the flow is put to."""
+
+    part_name, freshness = "table_watch", PATH_FRESH
+    is_beyond = Output(
+        "", "Whether a lookup in a deck is past the end of its table", name="out.beyond_tables", boolean=True
+    )
+    evaluate: Any = None
+
+    def among(self, parts: Mapping[str, Component]) -> Component:
+        watch = BeyondTables()
+        decks = [name for name, part in parts.items() if isinstance(part, _InFlow)]
+        watch.declare(**{f"excess_{n}": Input("", source=f"{deck}.excess") for n, deck in enumerate(decks)})
+        equations = Equations(watch)
+        excess = _greatest(
+            [equations.read(name)[0] for name in sheet_of(watch).fields if name != "is_beyond"]
+        )
+        watch.evaluate = equations.define(
+            {"is_beyond": [equations.graph.apply("lt", 0.0, excess).as_number()]}
+        )
+        return watch
 
 
 class FixedInertiaDeck(DeckPart, Mass):

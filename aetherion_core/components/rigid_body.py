@@ -1,10 +1,31 @@
 """A rigid body over the rotating Earth, and the accelerations that its loads give it."""
 
+import math
+
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
-from aetherion_core.modelling import Component, Input, Output, VectorInput, VectorOutput, VectorState
+from aetherion_core.modelling import (
+    Component,
+    Input,
+    Output,
+    Parameter,
+    VectorInput,
+    VectorOutput,
+    VectorParameter,
+    VectorState,
+)
 from aetherion_core.modelling.fields import Attitude, each
-from aetherion_core.vectors import Vec3, add, cross, scale, solve, subtract, times, transpose_times
+from aetherion_core.vectors import (
+    Vec3,
+    add,
+    cross,
+    elementwise,
+    scale,
+    solve,
+    subtract,
+    times,
+    transpose_times,
+)
 
 
 class RigidBody(Component):
@@ -70,6 +91,20 @@ class NewtonEuler(Component):
     mass_kg = Input("kg", source="totals.mass_kg")
     inertia_kg_m2 = VectorInput("kg.m2", (3, 3), source="totals.inertia_kg_m2")
     cg_m = VectorInput("m", 3, source="totals.cg_m")
+    inertia_scale = Parameter(
+        "", 1.0, "Factor on the whole inertia tensor", name="scale.inertia", minimum=0.01, maximum=100.0
+    )
+    moment_scales = VectorParameter(
+        "",
+        (1.0, 1.0, 1.0),
+        each("Factor on the moment of inertia about body {}; its root scales the products", "xyz"),
+        name=("scale.Ixx", "scale.Iyy", "scale.Izz"),
+        minimum=0.01,
+        maximum=100.0,
+    )
+    # The tensor becomes S I S, for this diagonal S. A constant tensor's inverse then stays a constant.
+    stretch = VectorState("", 3, 1.0)
+    shrink = VectorState("", 3, 1.0)
 
     specific_force_m_s2 = VectorOutput(
         "m/s2",
@@ -78,7 +113,17 @@ class NewtonEuler(Component):
         name=each("out.specificForce_{}_m_s2", "xyz"),
     )
     acceleration_m_s2 = VectorOutput("m/s2", 3, private=True)
-    angular_acceleration_rad_s2 = VectorOutput("rad/s2", 3, private=True)
+    angular_acceleration_rad_s2 = VectorOutput(
+        "rad/s2",
+        3,
+        each("Angular acceleration about body {}", "xyz"),
+        name=each("out.{}dot_rad_s2", "pqr"),
+    )
+
+    def prepare(self) -> None:
+        x, y, z = scale(self.inertia_scale, self.moment_scales)
+        self.stretch = (math.sqrt(x), math.sqrt(y), math.sqrt(z))
+        self.shrink = (1.0 / self.stretch[0], 1.0 / self.stretch[1], 1.0 / self.stretch[2])
 
     def evaluate(self) -> None:
         x, y, _ = self.position_m
@@ -90,5 +135,10 @@ class NewtonEuler(Component):
         self.acceleration_m_s2 = add(self.specific_force_m_s2, subtract(gravity, turning))
 
         moment_about_cg = subtract(self.moment_Nm, cross(self.cg_m, self.force_N))
-        gyroscopic = cross(self.rates_rad_s, times(self.inertia_kg_m2, self.rates_rad_s))
-        self.angular_acceleration_rad_s2 = solve(self.inertia_kg_m2, subtract(moment_about_cg, gyroscopic))
+        momentum = elementwise(
+            self.stretch, times(self.inertia_kg_m2, elementwise(self.stretch, self.rates_rad_s))
+        )
+        turning_moment = elementwise(
+            self.shrink, subtract(moment_about_cg, cross(self.rates_rad_s, momentum))
+        )
+        self.angular_acceleration_rad_s2 = elementwise(self.shrink, solve(self.inertia_kg_m2, turning_moment))

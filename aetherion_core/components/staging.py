@@ -101,6 +101,7 @@ class ReportedThrust(Component):
     """
 
     engine_N = Input("N", source="prop.force_N[0]")
+    scale = Input("", source="prop.scale")
     phase = Input("", source="staging.phase")
     phase_before_step = Input("", source="staging.phase_before_step")
     thrust_N = Output(
@@ -115,4 +116,4 @@ class ReportedThrust(Component):
     def evaluate(self) -> None:
         self.thrust_N = self.engine_N
         if self.phase_before_step < FREE_COAST <= self.phase:
-            self.thrust_N = self.first_thrust_N if self.phase_before_step == FIRST_BURN else 0.0
+            self.thrust_N = self.scale * self.first_thrust_N if self.phase_before_step == FIRST_BURN else 0.0

@@ -59,7 +59,8 @@ class SteadyFlight(Start):
     """
 
     no_balance = _NO_TRIM + "a balance of its attitude and controls, and none was found."
-    wind_m_s = VectorInput("m/s", 3, source="wind.ned_m_s")
+    own_wind_m_s = VectorInput("m/s", 3, source="wind.at_start_m_s")
+    input_wind_m_s = VectorInput("m/s", 3, source="wind.input_m_s")
     density_kg_m3 = Input("kg/m3", source="atmosphere.start_density_kg_m3")
     sound_speed_m_s = Input("m/s", source="atmosphere.start_sound_speed_m_s")
 
@@ -135,6 +136,7 @@ class SteadyFlight(Start):
     to_ned = VectorOutput("", (3, 3), private=True)
     ahead = VectorOutput("", 3, private=True)  # level, along the track through the air
     in_air_m_s = VectorOutput("m/s", 3, private=True)  # north, east and down
+    wind_m_s = VectorOutput("m/s", 3, private=True)
     manoeuvre_rad_s = VectorOutput("rad/s", 3, private=True)  # the turn and the pull, likewise
 
     def __init__(self, alpha_range_deg: tuple[float, float], elevator_range_deg: tuple[float, float]) -> None:
@@ -251,6 +253,7 @@ class SteadyFlight(Start):
         pull = math.radians(self.pull_deg_s)
         self.manoeuvre_rad_s = (-pull * self.ahead[1], pull * self.ahead[0], turn)
 
+        self.wind_m_s = add(self.own_wind_m_s, self.input_wind_m_s)
         velocity_ned = add(self.in_air_m_s, self.wind_m_s)
         northward, eastward = earth.geodetic_turn_rates(axes, altitude_m, velocity_ned)
         rates_ned = add(add(earth.rates_in(axes), (eastward, -northward, 0.0)), self.manoeuvre_rad_s)
@@ -274,7 +277,8 @@ class Balance(Component):
     ahead = VectorInput("", 3, source="start.ahead")
     in_air_m_s = VectorInput("m/s", 3, source="start.in_air_m_s")
     manoeuvre_rad_s = VectorInput("rad/s", 3, source="start.manoeuvre_rad_s")
-    wind_m_s = VectorInput("m/s", 3, source="wind.ned_m_s")
+    wind_m_s = VectorInput("m/s", 3, source="start.wind_m_s")
+    wind_shear_per_s = VectorInput("1/s", 3, source="wind.shear_at_start_per_s")
     altitude_m = Input("m", source="body.altitude_m")
     temperature_K = Input("K", source="atmosphere.temperature_K")
     side_force_m_s2 = Input("m/s2", source="newton_euler.specific_force_m_s2[1]")
@@ -290,12 +294,13 @@ class Balance(Component):
     slip_m_s2 = Condition("m/s2", when=is_manoeuvring)
 
     def evaluate(self) -> None:
-        # In body axes the wind swings round as the aircraft turns, and a climb gathers true airspeed.
+        # In body axes the wind swings round as the aircraft turns, and a climb gathers airspeed and wind.
         climb_m_s = -(self.in_air_m_s[2] + self.wind_m_s[2]) * self.is_manoeuvring
         gathering_per_s = (
             -0.5 * atmosphere.density_slope_per_m(self.altitude_m, self.temperature_K) * climb_m_s
         )
         steady = subtract(scale(gathering_per_s, self.in_air_m_s), cross(self.manoeuvre_rad_s, self.wind_m_s))
+        steady = add(steady, scale(climb_m_s, self.wind_shear_per_s))
         excess = subtract(times(self.to_ned, self.acceleration_m_s2), steady)
         self.along_m_s2, self.across_m_s2, self.down_m_s2 = (
             dot(excess, self.ahead),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aetherion_core.modelling import Component, Load, Mass, Output, VectorInput, VectorOutput
+from aetherion_core.modelling import Component, Load, Mass, Output, Parameter, VectorInput, VectorOutput
 from aetherion_core.modelling.component import sheet_of
 from aetherion_core.modelling.equations import Equations
 from aetherion_core.modelling.places import ModelError
@@ -16,6 +16,7 @@ from aetherion_core.modelling.places import ModelError
 class Totals(Component):
     """Finds its own inputs: every Load and every Mass in the system."""
 
+    mass_scale = Parameter("", 1.0, "Factor on the mass", name="scale.mass", minimum=0.01, maximum=100.0)
     force_N = VectorOutput("N", 3, private=True)
     moment_Nm = VectorOutput("N.m", 3, private=True)  # about the reference centre
     mass_kg = Output("kg", "Mass", name="out.mass_kg")
@@ -23,7 +24,7 @@ class Totals(Component):
     cg_m = VectorOutput("m", 3, private=True)
 
     def among(self, parts: Mapping[str, Component]) -> Component:
-        totals = Totals()
+        totals = Totals(mass_scale=sheet_of(self).values["mass_scale"][0])
         equations = Equations(totals)
 
         def gathered(kind: type, name: str) -> list[Any]:
@@ -44,6 +45,7 @@ class Totals(Component):
                 arm = own_cg - cg
                 inertia = inertia + (np.eye(3).astype(object) * (arm @ arm) - np.outer(arm, arm)) * own
         loads = {name: reduce(add, gathered(Load, name) or [[0.0] * 3]) for name in ("force_N", "moment_Nm")}
+        mass = mass * equations.read("mass_scale")[0]
         totals.evaluate = equations.define(
             {**loads, "mass_kg": [mass], "inertia_kg_m2": inertia.ravel(), "cg_m": cg}
         )

@@ -2,7 +2,7 @@
 
 import math
 
-from aetherion_core.environment import dryden
+from aetherion_core.environment import dryden, intensity
 from aetherion_core.environment.noise import normal_pair
 from aetherion_core.modelling import (
     Component,
@@ -15,11 +15,12 @@ from aetherion_core.modelling import (
     VectorState,
 )
 from aetherion_core.modelling.fields import each
-from aetherion_core.vectors import norm
+from aetherion_core.vectors import Vec3, norm, subtract
 
 _USUAL_SUBSTEP_S = 0.05
 # A discretisation serves until the distance per step has changed this much. Variances stay exact.
 _DISTANCE_TOLERANCE = 1e-3
+_ROUNDING_M = 1e-3  # a master may write a default back in single precision
 
 
 class Turbulence(Component):
@@ -32,6 +33,17 @@ class Turbulence(Component):
     in_wind_m_s = VectorInput("m/s", 3, source="wind.relative_m_s")
     substep_s = Input("s", source="clock.substep_s")
     cap_s = Input("s", source="solver.max_step_s")
+    altitude_m = Input("m", source="body.altitude_m")
+    ground_m = Input("m", 0.0, source="ground.elevation_m", private=True)
+    severity = Parameter(
+        "",
+        0.0,
+        "1 light, 2 moderate, 3 severe: MIL-F-8785C's gusts for the height, in place of turb.sigma_* and turb.L_*",
+        name="turb.severity",
+        minimum=0.0,
+        maximum=3.0,
+        whole=True,
+    )
     sigmas_m_s = VectorParameter(
         "m/s",
         (0.0, 0.0, 0.0),
@@ -42,7 +54,7 @@ class Turbulence(Component):
     )
     lengths_m = VectorParameter(
         "m",
-        (533.4, 533.4, 533.4),
+        (intensity.HIGH_LENGTH_M,) * 3,
         each("MIL-F-8785C scale length of the gust along body {}", "xyz"),
         name=each("turb.L_{}_m", "uvw"),
         minimum=0.01,
@@ -51,11 +63,12 @@ class Turbulence(Component):
     seed = Parameter(
         "",
         1.0,
-        "Seed of the gusts, a whole number",
+        "Seed of the gusts, a whole number. Tunable",
         name="turb.seed",
         minimum=0.0,
         maximum=2.0**53,
         whole=True,
+        tunable=True,
     )
 
     gust_m_s = VectorState("m/s", 3, stored_as="airflow.gust_m_s")
@@ -66,8 +79,9 @@ class Turbulence(Component):
     p = State("", stored_as="dryden.p")
     v = Memory(3, stored_as="dryden.v")
     w = Memory(3, stored_as="dryden.w")
-    # Each filter's transition and noise factor, over this distance.
+    # Each filter's transition and noise factor, over this distance and for this length of w.
     distance_m = Memory(1, is_cache=True)
+    length_m = Memory(1, is_cache=True)
     lags = Memory(4, is_cache=True)
     v_chain = Memory(18, is_cache=True)
     w_chain = Memory(18, is_cache=True)
@@ -77,14 +91,20 @@ class Turbulence(Component):
         self.pitch_lag_m, self.yaw_lag_m = 4.0 * span_m / math.pi, 3.0 * span_m / math.pi
 
     def is_on(self) -> bool:
-        return self.sigmas_m_s[0] + self.sigmas_m_s[1] + self.sigmas_m_s[2] > 0.0
+        return self.severity + self.sigmas_m_s[0] + self.sigmas_m_s[1] + self.sigmas_m_s[2] > 0.0
+
+    def prepare(self) -> None:
+        usual_m = intensity.HIGH_LENGTH_M
+        changed_m = norm(subtract(self.lengths_m, (usual_m, usual_m, usual_m)))
+        if self.severity and (norm(self.sigmas_m_s) > 0.0 or changed_m > _ROUNDING_M):
+            raise ValueError("Give turb.severity, or turb.sigma_* and turb.L_*, but not both.")
 
     def longest_substep_s(self) -> float:
         return _USUAL_SUBSTEP_S if self.is_on() and not self.cap_s else math.inf
 
-    def discretise(self, distance_m: float) -> None:
-        length_u_m, length_v_m, length_w_m = self.lengths_m
-        self.distance_m[0] = distance_m
+    def discretise(self, distance_m: float, lengths_m: Vec3) -> None:
+        length_u_m, length_v_m, length_w_m = lengths_m
+        self.distance_m[0], self.length_m[0] = distance_m, length_w_m
         self.lags[0:2] = dryden.discretise_lag(distance_m / length_u_m)
         self.lags[2:4] = dryden.discretise_lag(distance_m / self.pitch_lag_m)
         dryden.discretise_chain(self.v_chain, distance_m / length_v_m, distance_m / self.yaw_lag_m)
@@ -93,9 +113,15 @@ class Turbulence(Component):
     def after_substep(self) -> None:
         if not self.is_on():
             return
-        distance_m = self.substep_s * norm(self.in_wind_m_s)
-        if abs(distance_m - self.distance_m[0]) >= _DISTANCE_TOLERANCE * distance_m:
-            self.discretise(distance_m)
+        sigmas_m_s, lengths_m = self.sigmas_m_s, self.lengths_m
+        if self.severity:
+            sigmas_m_s, lengths_m = intensity.at_height(int(self.severity), self.altitude_m - self.ground_m)
+        distance_m, length_m = self.substep_s * norm(self.in_wind_m_s), lengths_m[2]
+        if (
+            abs(distance_m - self.distance_m[0]) >= _DISTANCE_TOLERANCE * distance_m
+            or abs(length_m - self.length_m[0]) >= _DISTANCE_TOLERANCE * length_m
+        ):
+            self.discretise(distance_m, lengths_m)
 
         noise = normal_pair(self.seed, self.draws) + normal_pair(self.seed, self.draws + 2.0)
         more_noise = normal_pair(self.seed, self.draws + 4.0) + normal_pair(self.seed, self.draws + 6.0)
@@ -105,7 +131,7 @@ class Turbulence(Component):
         v, v_lead = dryden.step_chain(self.v, self.v_chain, noise[1:])
         w, w_lead = dryden.step_chain(self.w, self.w_chain, more_noise[1:])
 
-        (sigma_u, sigma_v, sigma_w), length_m = self.sigmas_m_s, self.lengths_m[2]
+        sigma_u, sigma_v, sigma_w = sigmas_m_s
         spread = 0.1 * (length_m / self.pitch_lag_m) ** (1.0 / 3.0) / (self.span_m * length_m)
         self.gust_m_s = (sigma_u * self.u, sigma_v * v, sigma_w * w)
         self.gust_rad_s = (

@@ -2,26 +2,33 @@
 
 from collections.abc import Mapping
 
-from aetherion_core.components.air import AirData, Airflow, Atmosphere, Wind, WindReport
-from aetherion_core.components.controls import WIDEST_DEG, Controls
-from aetherion_core.components.decks import AeroDeck, EngineDeck, FixedInertiaDeck
-from aetherion_core.components.flight_path import FlightPath
+from aetherion_core.components.air import AirData, Airflow, Atmosphere
+from aetherion_core.components.controls import SHORT, WIDEST_DEG, Controls
+from aetherion_core.components.decks import AeroDeck, BeyondTables, EngineDeck, FixedInertiaDeck
+from aetherion_core.components.engine import EngineLag
+from aetherion_core.components.flight_path import FlightPath, Pose
 from aetherion_core.components.ground import Ground
 from aetherion_core.components.navigation import Navigation, TextbookStates
 from aetherion_core.components.rigid_body import NewtonEuler, RigidBody
 from aetherion_core.components.rotor import Rotor
+from aetherion_core.components.sensors import sensors
 from aetherion_core.components.solver import Solver
 from aetherion_core.components.steady_flight import Balance, SteadyFlight
+from aetherion_core.components.surface import Surface
 from aetherion_core.components.totals import Totals
 from aetherion_core.components.turbulence import Turbulence
+from aetherion_core.components.wind import DiscreteGust, Wind, WindReport
 from aetherion_core.daveml import Deck, signals
 from aetherion_core.daveml.binding import Binding
 from aetherion_core.modelling import Component, VectorOutput
 from aetherion_core.vectors import Vec3
 
 _CONTROLS = {
-    **{signal: f"controls.positions_deg[{axis}]" for axis, signal in enumerate(signals.CONTROLS[:3])},
-    signals.THROTTLE: "controls.power_pct",
+    **{
+        signal: f"{short}_surface.effective_deg"
+        for short, signal in zip(SHORT, signals.CONTROLS, strict=False)
+    },
+    signals.THROTTLE: "engine_lag.power_pct",
 }
 
 
@@ -36,10 +43,16 @@ def body_in_air() -> list[Component]:
         TextbookStates(),
         Atmosphere(),
         Wind(),
+        DiscreteGust(),
         Airflow(),
         AirData(),
         FlightPath(),
     ]
+
+
+def weather_and_sensors(span_m: float) -> list[Component]:
+    """Turbulence for a vehicle of this span, the sensors, and the truth to hold a filter against."""
+    return [Turbulence(span_m), WindReport(), Pose(), BeyondTables(), *sensors()]
 
 
 def airframe(
@@ -64,12 +77,13 @@ def airframe(
     reach_deg = [min(max(map(abs, loads.range_deg(signal))), WIDEST_DEG) for signal in signals.CONTROLS[:3]]
     return [
         Controls(travel_deg=travel_deg or reach_deg),
+        *map(Surface, range(len(SHORT))),
+        EngineLag(),
         loads,
         thrust,
         Rotor(),
         FixedInertiaDeck(Binding(inertia, bind)),
-        Turbulence(loads.span_m()),
-        WindReport(),
+        *weather_and_sensors(loads.span_m()),
         SteadyFlight(loads.range_deg(signals.ALPHA), loads.range_deg(signals.ELEVATOR)),
         Balance(),
         Ground(can_lift_off=False),

@@ -74,6 +74,7 @@ class Graph:
         self.inputs: list[Node] = []
         self.triangulations: dict[int, Any] = {}  # by their place in the data
         self.shared: dict[Any, Any] = {}  # what several table lookups have in common
+        self.reaches: list[tuple[Node, float, float]] = []  # each lookup's arguments, and their tables' ends
         self._known: dict[Any, Node] = {}
         self._blocks: dict[bytes, int] = {}
         self._data_size = 0

@@ -30,6 +30,7 @@ def look_up(definitions: Definitions, lookup: Lookup, nodes: Mapping[str, Node])
 def lower(definitions: Definitions, graph: Graph, given: Mapping[str, Node], wanted: list[str]) -> list[Node]:
     """Nodes for the wanted variables. Free variables that are not given keep their initial values."""
     nodes: dict[str, Node] = {}
+    unlimited: dict[str, Node] = {}
 
     def evaluate(expression: Expression) -> Node:
         if isinstance(expression, str):
@@ -43,6 +44,13 @@ def lower(definitions: Definitions, graph: Graph, given: Mapping[str, Node], wan
             node = evaluate(variable.calculation)
         elif variable.lookup:
             node = look_up(definitions, variable.lookup, nodes)
+            for a, points in zip(variable.lookup.arguments, variable.lookup.table.coordinates, strict=True):
+                own = definitions.variables[a.var_id]
+                low, high = (
+                    max(a.minimum, own.minimum, points.min()),
+                    min(a.maximum, own.maximum, points.max()),
+                )
+                graph.reaches += [(unlimited[a.var_id], float(low), float(high))] * bool(low < high)
         elif variable.var_id in given:
             node = given[variable.var_id]
         elif variable.initial_value is not None:
@@ -50,5 +58,6 @@ def lower(definitions: Definitions, graph: Graph, given: Mapping[str, Node], wan
         else:
             cause = f"input {variable.var_id!r} needs a value: it has no initialValue"
             raise DeckError(definitions.path, variable.line, cause)
+        unlimited[variable.var_id] = node
         nodes[variable.var_id] = node.limited(variable.minimum, variable.maximum)
     return [nodes[var_id] for var_id in wanted]

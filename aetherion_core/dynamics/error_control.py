@@ -33,10 +33,12 @@ def tolerances(relative: float, absolute: float) -> tuple[float, float]:
 def advance(
     rates: radau.Rates,
     lowest_crossing: Callable[[Record, float, bool], tuple[int, int, float]],
+    take_readings: Callable[[Record, float, float], int],
     model: Record,
     elapsed_s: float,
     duration_s: float,
     is_watching: bool,
+    is_for_good: bool,
 ) -> tuple[int, float, float, bool]:
     """Returns a fault, the start of the last step, its length, and whether it ended below a crossing."""
     work, left_s = model.work.control, duration_s
@@ -71,6 +73,8 @@ def advance(
 
         radau.accept(model, step_s)
         fault, _, lowest = lowest_crossing(model, now_s + step_s, True) if is_watching else (OK, 0, 0.0)
+        if is_for_good and not (fault or lowest < 0.0):
+            fault = take_readings(model, now_s, step_s)
         if fault or lowest < 0.0 or pieces == 1.0:
             return fault, duration_s - left_s, step_s, lowest < 0.0
         left_s -= step_s

@@ -163,6 +163,8 @@ def update_jacobian(rates: Rates, model: Record, elapsed_s: float) -> None:
             nudge = 1e-7 * (math.sqrt(_speed_squared(model)) if column < RATES else 1.0)
         else:
             nudge = 1e-7 * _scale(model, column)
+        if column >= coupled and scratch.slopes[START, column] == 0.0:
+            continue  # it stands still. If it starts to move, Newton's iteration slows and asks again
         for i in range(lone_end):
             work.increments[PROBE, i] = nudge if i == column else 0.0
         _slope(rates, model, elapsed_s, PROBE)
@@ -254,6 +256,8 @@ def _correct(model: Record, step_s: float) -> None:
     coupled, position, size, has_body = _counts(model)
     change, parts = scratch.change, scratch.parts
     for j in range(coupled, position):
+        if change[0, j] == 0.0 and change[1, j] == 0.0 and change[2, j] == 0.0:
+            continue
         lone = work.lone[j - coupled]
         correction = times(_RIGHT, _in_eigenbasis(load(lone, coupled + 1), times(_LEFT, _column(change, j))))
         change[0, j], change[1, j], change[2, j] = correction
@@ -307,7 +311,8 @@ def _size_squared(model: Record, change: Buffer) -> float:
             total += change[RATES + axis] ** 2 + change[position + 3 + axis] ** 2
         total += linear / _speed_squared(model)
     for i in range(BODY_COUPLED if has_body else 0, position):
-        total += (change[i] / _scale(model, i)) ** 2
+        if change[i] != 0.0:
+            total += (change[i] / _scale(model, i)) ** 2
     return total
 
 
@@ -374,6 +379,20 @@ def error_squared(model: Record, step_s: float) -> float:
     for i in range(coupled, lone_end):
         error[i] *= work.lone[i - coupled, coupled + 1]
     return _size_squared(model, error)
+
+
+@inlined
+def interpolate(model: Record, fraction: float) -> None:
+    """Move the states to within the step that was just solved, along its collocation polynomial."""
+    a, b, x, between = NODES[0], NODES[1], fraction, model.scratch.radau.change[0]
+    weights = (
+        x * (x - b) * (x - 1.0) / (a * (a - b) * (a - 1.0)),
+        x * (x - a) * (x - 1.0) / (b * (b - a) * (b - 1.0)),
+        x * (x - a) * (x - b) / ((1.0 - a) * (1.0 - b)),
+    )
+    for i in range(len(between)):
+        between[i] = dot(weights, _column(model.work.radau.increments, i))
+    _move(model, between)
 
 
 @inlined

@@ -94,6 +94,26 @@ def air_at(profile: Profile, offset_K: float, altitude_m: float) -> Air:
     )
 
 
+def _standard_base_pressures_Pa() -> np.ndarray:
+    drops = [_within_layer(layer, 0.0, top_m)[1] for layer, top_m in enumerate(_BASES_M[1:])]
+    return (SEA_LEVEL_PRESSURE_PA * np.exp(np.cumsum([0.0, *drops]))).round(9)  # the same on every machine
+
+
+_BASE_PRESSURES_PA = _standard_base_pressures_Pa()
+
+
+@compiled
+def pressure_altitude_m(pressure_Pa: float) -> float:
+    """The geopotential height at which a standard day has this pressure. Past 86 km, the last lapse goes on."""
+    layer = 0
+    while layer + 1 < LAYER_COUNT and pressure_Pa <= _BASE_PRESSURES_PA[layer + 1]:
+        layer += 1
+    scale_heights = math.log(_BASE_PRESSURES_PA[layer] / max(pressure_Pa, 1e-300))
+    growth = _LAPSES_K_M[layer] / _HYDROSTATIC_K_M
+    stretched = math.expm1(growth * scale_heights) / growth if growth else scale_heights
+    return _BASES_M[layer] + stretched * _BASE_TEMPERATURES_K[layer] / _HYDROSTATIC_K_M
+
+
 @inlined
 def density_slope_per_m(altitude_m: float, temperature_K: float) -> float:
     """Of the density's logarithm, below 86 km."""

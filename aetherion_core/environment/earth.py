@@ -90,6 +90,15 @@ def local_axes(position_m: Vec3, altitude_m: float) -> Mat3:
 
 
 @inlined
+def axes_about(upward: Vec3) -> Mat3:
+    """North, east and down where the vertical is known."""
+    x, y, z = upward
+    across = math.sqrt(x * x + y * y)
+    sin_lon, cos_lon = (y / across, x / across) if across > 0.0 else (0.0, 1.0)
+    return _ned_axes(z, across, sin_lon, cos_lon)
+
+
+@inlined
 def latitude_longitude(axes: Mat3) -> tuple[float, float]:
     return angle(-axes[2][2], axes[0][2]), angle(-axes[1][0], axes[1][1])
 

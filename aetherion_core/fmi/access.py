@@ -8,14 +8,19 @@ from aetherion_core.compiled import Buffer, Record, compiled, inlined, linked_ta
 from aetherion_core.fmi import calls
 from aetherion_core.kernel import faults
 from aetherion_core.kernel.faults import OK, fail
-from aetherion_core.kernel.lifecycle import refresh
+from aetherion_core.kernel.lifecycle import catch_up, refresh
 from aetherion_core.kernel.record import INSTANTIATED, STALE, STEPPING
 from aetherion_core.kernel.tables import row
 
 FIXED, TUNABLE, INPUT, OUTPUT, STATE = range(5)  # a port's role
 # Reading a port `needs` a freshness, and setting one in flight `leaves` no more than another.
 PORT = row(
-    "slot", "type", "role", "whole", reals=("minimum", "maximum", "period", "nominal", "needs", "leaves")
+    "slot",
+    "type",
+    "role",
+    "whole",
+    "is_direct",
+    reals=("minimum", "maximum", "period", "nominal", "needs", "leaves"),
 )
 port_table = linked_table("aetherion_ports", PORT)
 
@@ -87,6 +92,11 @@ def put(model: Record, call: int, references: Buffer, count: int, values: Buffer
             return fault
         if port.role == FIXED and is_stepping and value != words[port.slot]:
             return fail(model, faults.FIXED, reference, value)
+    for i in range(count if model.clock.ahead_s else 0):
+        port = ports[references[i]]
+        fault = catch_up(model) if port.is_direct and words[port.slot] != values[i] else OK
+        if fault:
+            return fault
     for i in range(count):
         port = ports[references[i]]
         value = _snapped(port, values[i])

@@ -8,7 +8,7 @@ from aetherion_core.compiled import Record, compiled, inlined, words_of
 from aetherion_core.kernel import faults, tables
 from aetherion_core.kernel.faults import OK, fail
 from aetherion_core.kernel.lifecycle import preview_flight
-from aetherion_core.kernel.record import FAILED, MOTION_FRESH, STALE
+from aetherion_core.kernel.record import FAILED, MOTION_FRESH, STALE, STEP
 
 LONGEST_STEP_S = 1e6
 _THREE_ROUNDINGS_TO_MICROSECONDS_S = 1.5e-6  # of the last time, of the last step, and of this time
@@ -58,7 +58,7 @@ def step(model: Record, time_s: float, step_s: float) -> int:
         return fail(model, faults.PAST_STOP, time_s + step_s, model.session.stop_time_s)
     if clock.ahead_s:  # the outputs are a preview, which a sample must not see
         model.freshness = STALE
-    fault = tables.advance(words_of(model), length_s, False)
+    fault = tables.advance(words_of(model), length_s, STEP)
     model.freshness = STALE
     if not fault and clock.ahead_s and tables.outline()[0].has_crossings:  # one may lie before the next tick
         fault = preview_flight(model, MOTION_FRESH, True)

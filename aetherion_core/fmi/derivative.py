@@ -9,7 +9,7 @@ from aetherion_core.fmi import calls
 from aetherion_core.fmi.access import INPUT, OUTPUT, STATE, check_reference, port_table
 from aetherion_core.kernel import faults, lifecycle, tables
 from aetherion_core.kernel.faults import OK, fail
-from aetherion_core.kernel.record import INITIALISING, STATES_FRESH
+from aetherion_core.kernel.record import INITIALISING, PREVIEW, STATES_FRESH
 
 _CALL = calls.NUMBERS["fmi2GetDirectionalDerivative"]
 _RELATIVE_NUDGE = 1e-6
@@ -51,7 +51,7 @@ def _perturb(model: Record, copy: Record, known: Record, sign: float) -> tuple[i
     copy_words(words, 0, words_of(model), 0, len(tables.defaults()))
     fault = lifecycle.start(copy) if known.role >= INPUT and copy.clock.mode == INITIALISING else OK
     if copy.clock.ahead_s:
-        fault = tables.advance(words, 0.0, True)
+        fault = tables.advance(words, 0.0, PREVIEW)
     if not fault and known.role == STATE:
         fault = lifecycle.refresh(copy, STATES_FRESH)
     value = words[known.slot]

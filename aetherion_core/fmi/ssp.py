@@ -34,9 +34,12 @@ def _component(name: str, model: Model, ports: list[Port]) -> Any:
 
 
 def closed_loop_system(name: str, plant: Model, autopilot: Model, archives: Mapping[str, bytes]) -> bytes:
-    # The cmd.* inputs get no connector: FMPy would drive an unconnected one with zero.
+    # The cmd.* and wind.* inputs get no connector: FMPy would drive an unconnected one with zero.
     components = {
-        "plant": (plant, [port for port in plant.ports if port.causality in ("input", "output")]),
+        "plant": (
+            plant,
+            [port for port in plant.ports if port.causality == "output" or port.name.startswith("ctrl.")],
+        ),
         "autopilot": (
             autopilot,
             [port for port in autopilot.ports if port.name.startswith(("fb.", "ctrl."))],

@@ -8,9 +8,9 @@ from aetherion_core.kernel.faults import OK
 from aetherion_core.kernel.record import set_now
 from aetherion_core.kernel.scheduler import Integrate, OnCrossing
 
-# From the record, the seconds elapsed, a duration and whether to stop after a step that crosses zero,
-# to a fault, the start of the last step, its length, and whether it crossed.
-Flow = Callable[[Record, float, float, bool], tuple[int, float, float, bool]]
+# From the record, the seconds elapsed, a duration, whether to stop after a step that crosses zero and
+# whether sensors read, to a fault, the start of the last step, its length, and whether it crossed.
+Flow = Callable[[Record, float, float, bool, bool], tuple[int, float, float, bool]]
 
 _PRECISION_S = 1e-10
 _MOST_TRIALS = 100
@@ -58,7 +58,7 @@ def locator(
             guess_s = high_s if is_last else min(max(guess_s, low_s + margin_s), high_s - margin_s)
             for i in range(len(states)):
                 states[i] = before[i]
-            fault = flow(model, from_s, guess_s, False)[0]
+            fault = flow(model, from_s, guess_s, False, is_last)[0]
             failure, _, value = lowest_crossing(model, from_s + guess_s, False)
             if fault or failure or is_last:
                 return fault or failure, guess_s
@@ -71,7 +71,7 @@ def locator(
 
     @inlined
     def integrate(model: Record, elapsed_s: float, duration_s: float) -> tuple[int, float, bool]:
-        fault, done_s, step_s, has_crossed = flow(model, elapsed_s, duration_s, True)
+        fault, done_s, step_s, has_crossed = flow(model, elapsed_s, duration_s, True, True)
         if fault or not has_crossed:
             return fault, duration_s if not fault else done_s, False
         fault, step_s = locate(model, elapsed_s + done_s, step_s)

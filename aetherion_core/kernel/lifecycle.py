@@ -4,10 +4,12 @@ from aetherion_core.compiled import Buffer, Record, compiled, copy_words, inline
 from aetherion_core.kernel import tables
 from aetherion_core.kernel.faults import OK
 from aetherion_core.kernel.record import (
+    CATCH_UP,
     FIRST_CLOCK_SLOT,
     HEAD_SIZE,
     HELD_FRESH,
     INITIALISING,
+    PREVIEW,
     STALE,
     STATES_FRESH,
     STEPPING,
@@ -129,12 +131,19 @@ def preview_flight(model: Record, wanted: float, stays_at_fault: bool) -> int:
     outline, words, clock_size = tables.outline()[0], words_of(model), HEAD_SIZE - FIRST_CLOCK_SLOT
     copy_words(words, outline.spare, words, FIRST_CLOCK_SLOT, clock_size)
     copy_words(words, outline.spare + clock_size, words, outline.first_saved, outline.saved_count)
-    fault = tables.advance(words, 0.0, True) or _observe(words, wanted)
+    fault = tables.advance(words, 0.0, PREVIEW) or _observe(words, wanted)
     if fault and stays_at_fault:
         return fault
     copy_words(words, FIRST_CLOCK_SLOT, words, outline.spare, clock_size)
     copy_words(words, outline.first_saved, words, outline.spare + clock_size, outline.saved_count)
     return fault
+
+
+@compiled
+def catch_up(model: Record) -> int:
+    """Before a change that acts between two ticks, or it would act from the last one."""
+    model.freshness = STALE
+    return tables.advance(words_of(model), 0.0, CATCH_UP) if model.clock.ahead_s else OK
 
 
 @inlined

@@ -9,7 +9,7 @@ import numpy as np
 from aetherion_core.compiled import Buffer, Record, compiled, inlined, stack, words_of
 from aetherion_core.kernel import faults, tables
 from aetherion_core.kernel.faults import OK, fail
-from aetherion_core.kernel.record import HELD_FRESH, STALE, set_now
+from aetherion_core.kernel.record import CATCH_UP, HELD_FRESH, STALE, STEP, set_now
 
 MOST_SUBSTEPS = 1e8
 SIMULTANEOUS_S = 1e-9
@@ -25,6 +25,7 @@ class Hooks(NamedTuple):
     times_to_events: Callable[[Buffer, Buffer], int]  # fills the buffer
     on_event: Callable[[Buffer, int, bool], int]  # which one, and whether to give up on it
     event_count: int
+    time_to_reading: Callable[[Buffer, Buffer], int]  # puts it in the buffer, for sensors that act at once
     observe: Callable[[Buffer, float], int]
 
 
@@ -44,7 +45,7 @@ def _count_substeps(model: Record, duration_s: float, longest_s: float) -> tuple
 
 
 @inlined
-def _slack_s(period_s: float) -> float:
+def tick_slack_s(period_s: float) -> float:
     """A tick this close to another, or to the step's end, is at it."""
     return SIMULTANEOUS_S + 1e-6 * period_s
 
@@ -59,14 +60,15 @@ def _pass_time(model: Record, duration_s: float) -> None:
     set_now(model, elapsed_s)
     for sampler in tables.samplers():
         period_s, since_s = words[sampler.period], words[sampler.since] + duration_s
-        words[sampler.since] = since_s if since_s < period_s - _slack_s(period_s) else 0.0
+        words[sampler.since] = since_s if since_s < period_s - tick_slack_s(period_s) else 0.0
 
 
 def scheduler(
     hooks: Hooks, integrate: Integrate, on_crossing: OnCrossing, is_inert: bool
 ) -> Callable[..., int]:
     """`is_inert`: nothing in the plant changes with time, so only samples can split a step."""
-    before_step, longest_substep, after_substep, times_to_events, on_event, event_count, observe = hooks
+    before_step, longest_substep, after_substep, times_to_events, on_event, event_count = hooks[:6]
+    time_to_reading, observe = hooks.time_to_reading, hooks.observe
 
     @inlined
     def next_event(words: Buffer) -> tuple[int, int, float]:
@@ -81,11 +83,11 @@ def scheduler(
     @inlined
     def fire_events(model: Record) -> tuple[int, float]:
         """Returns a fault, and the time until the first event that is not due."""
-        fired = 0
+        fired, reading_s = 0, stack(1)
         while True:
             fault, event, event_s = next_event(words_of(model))
             if fault or event_s > SIMULTANEOUS_S + 1e-15 * abs(model.now.time_s):
-                return fault, event_s
+                return fault or time_to_reading(words_of(model), reading_s), min(event_s, reading_s[0])
             fired, model.freshness = fired + 1, STALE
             fault = on_event(words_of(model), event, fired > MOST_EVENTS_AT_ONCE)
             if fault:
@@ -126,17 +128,17 @@ def scheduler(
         return OK, until_s, False
 
     @compiled
-    def split(model: Record, step_s: float, is_preview: bool) -> int:
+    def split(model: Record, step_s: float, purpose: int) -> int:
         """Events at the step's end belong to it. Samples there wait for the next step, and its inputs.
 
-        If every input goes through a sample, the states move only from tick to tick, so the master's step
+        If every command goes through a sample, the states move only from tick to tick, so the master's step
         cannot change the flight. A preview flies the part that is left over.
         """
         clock, words = model.clock, words_of(model)
         total_s = left_s = clock.ahead_s + step_s
         origin_s, origin_carry_s, may_sample, stalls = clock.elapsed_s, clock.carry_s, clock.ahead_s == 0.0, 0
         set_now(model, origin_s)
-        fault = OK if is_preview else before_step(words)
+        fault = before_step(words) if purpose == STEP else OK
         clock.ahead_s = 0.0
         while not fault:
             fault, interval_s = fire_events(model)
@@ -151,11 +153,11 @@ def scheduler(
                     period_s = words[sampler.period]
                     fault = fault or _count_substeps(model, step_s, period_s)[0]
                     if period_s - words[sampler.since] <= interval_s:
-                        interval_s, slack_s = period_s - words[sampler.since], _slack_s(period_s)
-                waits = tables.outline()[0].waits_for_ticks != 0
+                        interval_s, slack_s = period_s - words[sampler.since], tick_slack_s(period_s)
+                waits = tables.outline()[0].waits_for_ticks != 0 and purpose != CATCH_UP
             model.freshness = STALE
             is_beyond = interval_s > left_s + slack_s
-            if fault or (is_beyond and waits and not is_preview):
+            if fault or (is_beyond and waits and purpose == STEP):
                 clock.ahead_s = 0.0 if fault else left_s
                 break
             until_s = left_s if is_beyond else interval_s
@@ -174,10 +176,10 @@ def scheduler(
         return fault
 
     @inlined
-    def advance(model: Record, step_s: float, is_preview: bool) -> int:
+    def advance(model: Record, step_s: float, purpose: int) -> int:
         if is_inert and not len(tables.samplers()):
             _pass_time(model, step_s)
             return OK
-        return split(model, step_s, is_preview)
+        return split(model, step_s, purpose)
 
     return advance

@@ -2,6 +2,7 @@
 
 from aetherion_core.modelling.component import Component, Finished, Load, Mass
 from aetherion_core.modelling.fields import (
+    ArrayParameter,
     Condition,
     Input,
     Memory,
@@ -19,6 +20,7 @@ from aetherion_core.modelling.table import Table
 from aetherion_core.vectors import clamp
 
 __all__ = [
+    "ArrayParameter",
     "Component",
     "Condition",
     "Finished",

@@ -22,6 +22,7 @@ class Component:
     evaluate: sets outputs from inputs and states, at every instant.
     derivative: returns the rate of each continuous state, in the order of their declarations.
     sample: runs every `period_s`, and sets outputs and states, which are held in between.
+    measure_period_s, measure: a sensor's period, and its reading, which does not disturb the flight.
     time_to_event_s, on_event: the time until the next event, and what happens then.
     crossing, on_crossing: a value, and what happens at the instant when it falls through zero.
     before_step: runs as each of the master's steps begins.

@@ -38,6 +38,8 @@ class Options(TypedDict, total=False):
     rests_at: "Field[Any]"  # what a state starts at, and is during the trim
     when: "Field[Any]"  # an Unknown or a Condition counts only while this parameter or state is not 0
     discrete: bool  # a state that `derivative` does not cover
+    is_tally: bool  # a state that others drive, but that barely acts back on them, so it is solved on its own
+    is_disturbance: bool  # an input that acts from the instant when it is set, even between a law's ticks
     derivative_of: Text  # an output that is the rate of these, which stand for the body's states
     is_cache: bool  # a memory that may be lost when a checkpoint moves to another build
     stored_as: str  # its name in checkpoints
@@ -46,6 +48,7 @@ class Options(TypedDict, total=False):
 class Field(Generic[Value]):
     kind: ClassVar[str]
     is_attitude: ClassVar[bool] = False
+    is_array: ClassVar[bool] = False  # read by index where it lies, and never as a whole
 
     def __init__(self, unit: Text, shape: Any, default: Any, description: Text, options: Options) -> None:
         self.unit, self.description, self.options, self.place = unit, description, options, caller()
@@ -53,7 +56,7 @@ class Field(Generic[Value]):
         self.size, self.attribute = math.prod(self.shape), ""
         if wrong := options.keys() - Options.__annotations__.keys():
             raise ModelError(self.place, f"{self.kind} has no option {min(wrong)!r}.")
-        most = MOST_IN_MEMORY if self.kind == MEMORY else MOST_IN_A_VECTOR
+        most = MOST_IN_MEMORY if self.is_array else MOST_IN_A_VECTOR
         if not (0 < self.size <= most and len(self.shape) <= 2):
             raise ModelError(self.place, f"give a vector or a matrix of from 1 to {most:,} numbers.")
         for text in (unit, description, options.get("name", "")):
@@ -181,6 +184,17 @@ class VectorParameter(Field[Vector]):
         super().__init__(unit, np.shape(default), default, description, options)
 
 
+class ArrayParameter(Field[Vector]):
+    """`size` parameters that are read by index, such as a column of a table. They cannot be wired."""
+
+    kind, is_array = PARAMETER, True
+
+    def __init__(
+        self, unit: str, size: int, default: Any = 0.0, description: str = "", **options: Unpack[Options]
+    ) -> None:
+        super().__init__(unit, size, default, description, options)
+
+
 class VectorState(Field[Vector]):
     """States in the shape of a vector or a matrix."""
 
@@ -201,7 +215,7 @@ class Attitude(VectorState):
 class Memory(Field[Vector]):
     """`size` numbers, zero at the start, that are read and set by index: a delay line, say."""
 
-    kind = MEMORY
+    kind, is_array = MEMORY, True
 
     def __init__(self, size: int, **options: Unpack[Options]) -> None:
         super().__init__("", size, 0.0, "", options)

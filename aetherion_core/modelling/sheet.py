@@ -123,6 +123,8 @@ class Sheet:
         if kind == OUTPUT or (isinstance(value, Wire) and kind not in (INPUT, PARAMETER)):
             hint = "Declare it with rests_at=an_input." if kind in (STATE, MEMORY) else "Swap the two sides."
             raise ModelError(place, f"{name} is not an input, so nothing can drive it. {hint}")
+        if isinstance(value, Wire) and self.fields[name].is_array:
+            raise ModelError(place, f"{name} is an ArrayParameter, which takes numbers and no wires.")
         if not isinstance(value, Wire):
             if not isinstance(value, int | float | np.number | np.bool_):
                 raise ModelError(place, f"{name} takes a number or another part's field, not {value!r}.")
