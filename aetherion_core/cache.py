@@ -9,6 +9,7 @@ from aetherion_core.files import cache_folder, write_whole
 
 
 def digest(parts: Iterable[bytes | str]) -> str:
+    """Sweeps' journals store these, so the recipe must never change."""
     whole = hashlib.sha256()
     for part in parts:
         whole.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())

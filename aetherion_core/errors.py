@@ -12,7 +12,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to append to "unknown name" messages."""
     names = sorted(known)
     by_spelling = {candidate.lower(): candidate for candidate in names}
-    for candidate in names:  # so that "alt_m" finds "out.alt_m"
+    for candidate in sorted(names, key=lambda n: not n.startswith("out.")):  # "alt_m" finds "out.alt_m"
         by_spelling.setdefault(candidate.lower().rpartition(".")[2], candidate)
     begun = [spelling for spelling in by_spelling if spelling.startswith(f"{name.lower()}_")]  # less its unit
     nearest = begun or get_close_matches(name.lower()[:200], by_spelling, n=1, cutoff=0.5)

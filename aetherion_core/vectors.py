@@ -3,12 +3,16 @@
 import math
 from typing import TypeAlias
 
+import numpy as np
+
 from aetherion_core.compiled import Buffer, inlined
 
 Vec3: TypeAlias = tuple[float, float, float]
 Mat3: TypeAlias = tuple[Vec3, Vec3, Vec3]  # rows
 
 ZERO: Vec3 = (0.0, 0.0, 0.0)
+_ARCTANGENT = np.array([(-1.0) ** n / (2 * n + 1) for n in range(12)])
+_SMALL_TANGENT = 0.24  # up to here, that series is exact to rounding
 
 
 @inlined
@@ -99,8 +103,22 @@ def solve(m: Mat3, b: Vec3) -> Vec3:
 
 
 @inlined
+def series(terms: Buffer, count: int, x: float) -> float:
+    """The sum of terms[n] x^n, for a count that four divides. Four chains of it run side by side."""
+    square = x * x
+    a, b, c, d = terms[count - 4], terms[count - 3], terms[count - 2], terms[count - 1]
+    for n in range(count - 8, -1, -4):
+        a, b = a * (square * square) + terms[n], b * (square * square) + terms[n + 1]
+        c, d = c * (square * square) + terms[n + 2], d * (square * square) + terms[n + 3]
+    return (a + b * x) + (c + d * x) * square
+
+
+@inlined
 def angle(y: float, x: float) -> float:
-    """atan2, by the C library's atan, which is twice as fast. Zeros of either sign give zero."""
+    """atan2. Most angles in flight are small, and need no call. Zeros of either sign give zero."""
+    if abs(y) < _SMALL_TANGENT * x:
+        tangent = y / x
+        return tangent * series(_ARCTANGENT, len(_ARCTANGENT), tangent * tangent) + 0.0
     if x == 0.0:
         return math.copysign(0.5 * math.pi, y) if y != 0.0 else 0.0
     return math.atan(y / x) + (0.0 if x > 0.0 else math.pi if y >= 0.0 else -math.pi)

@@ -68,6 +68,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     master = TimingMaster(scratch)
     run = master.timer
     slow_and_high = {"vt0_fps": 450.0, "alt0_ft": 25_000.0, "wind.east_mps": 20.0}
+    real = {**TURBULENCE, "actuators.on": True, "engine.lag_on": True, "imu.on": True}
     steps = {  # each with whether it is in turbulence, and the least ratio to JSBSim
         "F16Plant: set, step, read one; elevator ±1°": (run("F16Plant", swing_deg=1.0), False, 5),
         "The same, elevator ±3°": (run("F16Plant", swing_deg=3.0), False, 5),
@@ -77,6 +78,12 @@ def rows(scratch: Path) -> Iterator[Row]:
             5,
         ),
         "The same, ±1°, in 2 m/s turbulence": (run("F16Plant", swing_deg=1.0, values=TURBULENCE), True, 3.5),
+        "Actuators, engine lag, turbulence and a 100 Hz IMU; controls held": (
+            run("F16Plant", values=real),
+            True,
+            4,
+        ),
+        "The same, elevator ±1°": (run("F16Plant", swing_deg=1.0, values=real), True, 0),
         "F16Plant in trim": (run("F16Plant"), False, 8),
         "F16Plant in a turn at 60° of bank": (run("F16Plant", values={"roll0_deg": 60.0}), False, 5),
         "TwoStageRocket": (run("TwoStageRocket"), False, 8),

@@ -11,7 +11,7 @@ INTRODUCTION = """\
 # Ports
 
 Bind by name: value references may change between releases. Parameters are fixed once initialisation ends,
-apart from `stg2.ignition_time_s`. The default elevator and throttle are the default flight's trim; an
+apart from those marked tunable. The default elevator and throttle are the default flight's trim; an
 input still at that value is replaced by the trim of the flight that you set up. The locals serve
 [linearisation](masters.md#directional-derivatives).
 """

@@ -39,7 +39,8 @@ SENSOR_SETTINGS = (
     "imu.correlation_s", "imu.bias_p_rad_s", "imu.bias_q_rad_s", "imu.bias_r_rad_s",
     "imu.bias_x_m_s2", "imu.bias_y_m_s2", "imu.bias_z_m_s2",
     "gnss.on", "gnss.period_s", "gnss.sigma_level_m", "gnss.sigma_alt_m", "gnss.sigma_v_m_s",
-    "airdata.on", "airdata.period_s", "airdata.sigma_vt_m_s", "airdata.sigma_angle_deg", "airdata.sigma_alt_m",
+    "airdata.on", "airdata.period_s", "airdata.sigma_vt_m_s", "airdata.sigma_angle_deg",
+    "airdata.sigma_alt_m",
 )  # fmt: skip
 TRUTH = (
     "out.quat_w", "out.quat_x", "out.quat_y", "out.quat_z", "out.ecef_x_m", "out.ecef_y_m", "out.ecef_z_m",
@@ -50,7 +51,8 @@ READINGS = (
     "imu.p_rad_s", "imu.q_rad_s", "imu.r_rad_s",
     "imu.specificForce_x_m_s2", "imu.specificForce_y_m_s2", "imu.specificForce_z_m_s2",
     "gnss.lat_deg", "gnss.lon_deg", "gnss.alt_m", "gnss.v_north_m_s", "gnss.v_east_m_s", "gnss.v_down_m_s",
-    "airdata.vt_m_s", "airdata.keas_kt", "airdata.mach", "airdata.alpha_deg", "airdata.beta_deg", "airdata.alt_m",
+    "airdata.vt_m_s", "airdata.keas_kt", "airdata.mach", "airdata.alpha_deg", "airdata.beta_deg",
+    "airdata.alt_m",
 )  # fmt: skip
 
 

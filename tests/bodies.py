@@ -81,7 +81,7 @@ class Body:
     def motion(self):
         """Position, the matrix to ECEF, velocity and rates."""
         states = np.array(self.record.states)
-        return states[-7:-4], np.array(rotations.matrix(states[-4:])), states[:3], states[3:6]
+        return states[6:9], np.array(rotations.matrix(states[9:13])), states[:3], states[3:6]
 
     def observed(self):
         """Altitude, latitude and longitude, velocity in north-east-down, and Euler angles."""

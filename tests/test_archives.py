@@ -109,7 +109,7 @@ def test_the_plants_have_the_ports_of_the_contract(unpacked, model):
     variables = variables[: [v.name for v in variables].index("state.u_m_s")]  # ours come after
     parameters = [v for v in variables if v.causality == "parameter"]
     assert {v.name: (v.unit, float(v.start)) for v in parameters} == PARAMETERS[model]
-    assert {v.name for v in parameters if v.variability != "fixed"} <= {"stg2.ignition_time_s"}
+    assert {v.name for v in parameters if v.variability != "fixed"} <= {"stg2.ignition_time_s", "turb.seed"}
     outputs = {v.name[4:] for v in variables if v.causality == "output" and v.name.startswith("out.")}
     assert outputs == set(OUTPUTS[model].split())
 

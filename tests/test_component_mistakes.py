@@ -60,7 +60,7 @@ WIRING = {
     + "s = System('S', Gain())",
     "a.u closes an algebraic loop: a -> b -> a.*Break it": GAIN
     + "a, b = Gain(), Gain()\na.u = b.y  # here\nb.u = a.y\ns = System('S', a=a, b=b)",
-    "gain.u closes an algebraic loop: .*gain -> controls -> aero": GAIN.replace(
+    "gain.u closes an algebraic loop: .*gain -> controls -> .*aero": GAIN.replace(
         'Input("deg")', 'Input("m/s2")'
     )
     + "p = F16Plant.system()\ng = Gain(u=p['out.specificForce_z_m_s2'])  # here\np['ctrl.el_deg'] = g.y\ns = System('S', p, g)",

@@ -45,7 +45,8 @@ def test_state_derivatives_are_the_slope_of_the_flight(load, model):
     master = manoeuvring(load, model)
     states, rates = states_of(master)
     rows = master.fly(3, 1e-4, states + rates)
-    assert rows[1, 12:] == pytest.approx((rows[2, :12] - rows[0, :12]) / 2e-4, rel=1e-5, abs=1e-7)
+    values, slopes = np.hsplit(rows, 2)
+    assert slopes[1] == pytest.approx((values[2] - values[0]) / 2e-4, rel=1e-5, abs=1e-7)
 
 
 def test_states_against_a_neighbouring_flight(load):

@@ -43,6 +43,7 @@ def test_declared_dependencies_are_what_perturbation_shows(load, model):
     declared = {
         u.variable.name: {d.name for d in u.dependencies} & set(inputs)
         for u in masters[0].description.outputs
+        if u.variable.type == "Real"
     }
     masters[0].start().step(0.02, 5)
     if model == "F16Autopilot":  # both laws, and both circles, each on its track so that nothing saturates
@@ -55,7 +56,13 @@ def test_declared_dependencies_are_what_perturbation_shows(load, model):
         master.set({name: value})
         for output in np.array(master.outputs)[changed]:
             shown[output].add(name)
-    assert shown == declared
+    assert all(shown[name] <= declared[name] for name in declared)
+    # The wind, the IMU's arm and the products of inertia give more feedthrough where they are not zero.
+    exact, weather = (
+        [name for name in declared if not name.startswith("imu.") and "dot" not in name],
+        {n for n in inputs if "wind." in n},
+    )
+    assert {name: shown[name] - weather for name in exact} == {n: declared[n] - weather for n in exact}
 
 
 def test_plant_and_autopilot_form_no_algebraic_loop(load):

@@ -85,7 +85,10 @@ def test_components_states_are_of_order_five_too():
         return [*np.linalg.solve(INERTIA, moment), 2 * (w[0] - sensed), np.sin(3 * time_s) - grip**2]
 
     exact = solve_ivp(slope, (0, 2), [1.1, -2.0, 1.5, 0.0, 0.2], "DOP853", rtol=1e-13, atol=1e-13).y[:, -1]
-    ends = [in_equal_steps(tumbling(more=[Brake()]), count).record.states[3:8] for count in (10, 20, 40)]
+    ends = [
+        in_equal_steps(tumbling(more=[Brake()]), count).record.states[[3, 4, 5, 6, -1]]
+        for count in (10, 20, 40)
+    ]
     errors = np.array([[np.linalg.norm(part) for part in np.split(end - exact, [3, 4])] for end in ends])
     assert np.log2(errors[:-1] / errors[1:]) == pytest.approx(5.0, abs=0.3)
 

@@ -141,7 +141,7 @@ class Diagram:
             is_tally = self.netlist.field(words[0]).options.get("is_tally")
             is_lone = is_tally or all(self.behind([rate_of(word)]) & every <= {word} for word in words)
             (lone if is_lone and coupled else coupled).extend(words)
-        return coupled + lone + position + attitude, len(coupled), len(lone)
+        return coupled + position + attitude + lone, len(coupled), len(lone)
 
     @cached_property
     def samplers(self) -> list[Method]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from aetherion_core.assembly.messages import NOW, as_text
-from aetherion_core.assembly.methods import DERIVATIVE, MEASURE, rate_of
+from aetherion_core.assembly.methods import DERIVATIVE, MEASURE, Method, rate_of
 from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.rewriter import define
 from aetherion_core.assembly.script import Dispatch, Script
@@ -61,11 +61,25 @@ class Plant:
 
     def rates(self) -> Any:
         known = {word for method in self.diagram.of_kind(DERIVATIVE) for word in method.results}
-        return self._gathering("rates", [rate for rate in map(rate_of, self.diagram.states) if rate in known])
+        rates = [rate for rate in map(rate_of, self.diagram.states) if rate in known]
+        script, body = Script(self.dispatch), {word for words in self.diagram.body for word in words}
+        # Switches' branches come first. Among the body's arithmetic, they would crowd its registers.
+        for step in self.diagram.steps(rates):
+            if isinstance(step, Method) and not self.diagram.behind(step.reads) & body:
+                script.compute(step.sources)
+        first_lone = len(rates) - self.diagram.lone_count
+        script.gather("results", rates[first_lone:], first_lone)
+        script.gather("results", rates[:first_lone])
+        return script.function("rates", "words, results")
 
     def _each(self, kind: str) -> Any:
         script = Script(self.dispatch)
         for method in self.diagram.of_kind(kind):
+            gates = (n for n, field in method.part.fields.items() if field.options.get("gates") == kind)
+            words = [self.layout.text(Word(method.part.name, name)) for name in gates]
+            script.indent = ""
+            script.add(f"if {' and '.join(words) or True}:")
+            script.indent = "    "
             script.run(method)
             script.add(f"words[{HEAD_SLOTS['freshness']}] = {STALE}")
         return script.function(kind, "words")
@@ -78,7 +92,7 @@ class Plant:
             script.add(f"if which == {which}:", f"    if gives_up: return {fault}")
             script.indent = "    "
             script.run(method)
-        return script.function(kind, "words, which, gives_up")
+        return script.function(kind, "words, which, gives_up", compiled)
 
     def _longest_substep(self) -> Any:
         script, caps = Script(self.dispatch), self._results("longest_substep_s")

@@ -88,6 +88,7 @@ def linearize(
     settings: options.Settings = None,
     model: ModelName = "F16Plant",
     as_json: AsJson = False,
+    wind: Annotated[bool, typer.Option("--wind", help="Have the wind among the inputs.")] = False,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="Write the model to this .json, .mat or .npz file.")
     ] = None,
@@ -100,7 +101,7 @@ def linearize(
 
     require_suffix(out, MODEL_SUFFIXES)
     require_writable([out], [model])
-    linear = studies.linearize(options.settings(settings), model)
+    linear = studies.linearize(options.settings(settings), model, wind)
     if as_json:
         print(linear.to_json())
     else:

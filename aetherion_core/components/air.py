@@ -101,9 +101,9 @@ class Airflow(Component):
         u, v, w = self.velocity_m_s = subtract(self.in_wind_m_s, self.gust_m_s)
         self.rates_rad_s = subtract(subtract(self.body_rates_rad_s, self.earth_rates_rad_s), self.gust_rad_s)
         self.speed_m_s = speed = norm(self.velocity_m_s)
-        self.alpha_rad, self.beta_rad = angle(w, u), math.asin(v / speed) if speed > 1e-100 else 0.0
-        self.alpha_deg, self.beta_deg = math.degrees(self.alpha_rad), math.degrees(self.beta_rad)
         in_plane = math.sqrt(u * u + w * w)
+        self.alpha_rad, self.beta_rad = angle(w, u), angle(v, in_plane)
+        self.alpha_deg, self.beta_deg = math.degrees(self.alpha_rad), math.degrees(self.beta_rad)
         self.directions[0:2] = (u / in_plane, w / in_plane) if in_plane > 0.0 else (1.0, 0.0)
         self.directions[2:4] = (in_plane / speed, v / speed) if speed > 0.0 else (1.0, 0.0)
 

@@ -6,8 +6,8 @@ from aetherion_core.kernel.record import LOADS_FRESH
 from aetherion_core.modelling import (
     Component,
     Input,
-    Output,
     Parameter,
+    State,
     VectorInput,
     VectorOutput,
     VectorParameter,
@@ -53,12 +53,17 @@ class Controls(Component):
     )
     has_actuators = Parameter("", False, "Give the surfaces their lags and rate limits", name="actuators.on")
     has_engine_lag = Parameter("", False, "Give the engine's power its lag", name="engine.lag_on")
-    is_ideal = Input("", 0.0, source="law.flies_nasa_law", private=True)  # that law overrules both
+    # NASA's law is exact only without them.
+    overruled_by = VectorInput("", 2, 0.0, source="law.nasa_switches", private=True)
 
     surfaces_deg = VectorOutput("deg", 3, private=True)  # the commands, within the stops
     surfaces_rad = VectorOutput("rad", 3, private=True)
-    surfaces_lag = Output("", private=True)
-    engine_lags = Output("", private=True)
+    surfaces_lag = State("")
+    engine_lags = State("")
+
+    def prepare(self) -> None:
+        is_free = not (self.overruled_by[0] or self.overruled_by[1])
+        self.surfaces_lag, self.engine_lags = self.has_actuators * is_free, self.has_engine_lag * is_free
 
     def evaluate(self) -> None:
         elevator, aileron, rudder = self.travel_deg
@@ -68,8 +73,6 @@ class Controls(Component):
             clamp(self.rudder_deg, -rudder, rudder),
         )
         self.surfaces_rad = scale(math.radians(1.0), self.surfaces_deg)
-        self.surfaces_lag = 0.0 if self.is_ideal else self.has_actuators
-        self.engine_lags = 0.0 if self.is_ideal else self.has_engine_lag
 
     def start(self) -> None:
         (elevator, aileron, rudder), travel = self.trim_deg, self.travel_deg

@@ -1,6 +1,6 @@
 """An IMU, a GNSS receiver and air data. One that is off shows the truth, at every instant.
 
-A reading's noise follows from the seed, the sensor and the number of the tick, and from nothing else.
+A reading's noise follows from the seeds, the sensor and the number of the tick, and from nothing else.
 """
 
 import math
@@ -31,6 +31,7 @@ from aetherion_core.vectors import ZERO, Vec3, add, cross, elementwise, scale, t
 _GYRO_GRADES = np.array([[0.0, 0.0], [0.75, 10.0], [0.25, 3.5], [0.002, 0.1]])  # deg, and deg/h
 _ACCELEROMETER_GRADES = np.array([[0.0, 0.0], [0.05, 2e-4], [0.03, 5e-5], [2.5e-5, 3.6e-6]])  # m/s, and m/s2
 _HOUR_S = 3600.0
+_SEED_STRIDE = 2.0**33
 _DRAWS_A_STREAM = 2.0**48  # the gusts have the first
 
 
@@ -63,12 +64,16 @@ def _size(unit: str, default: float, description: str, name: str) -> Parameter:
 
 class _Sensor(Component):
     elapsed_s = Input("s", source="clock.elapsed_s")
-    seed = Input("", source="sensors.seed")
+    flight_seed = Input("", source="turb.seed")
+    own_seed = Input("", source="sensors.seed")
     is_on = Input("", source="imu.on")
     period_s = Input("s", source="imu.period_s")
 
     def measure_period_s(self) -> float:
         return self.period_s if self.is_on else 0.0
+
+    def seed(self) -> float:
+        return self.flight_seed + self.own_seed * _SEED_STRIDE
 
     def tick(self) -> float:
         return np.rint(self.elapsed_s / self.period_s)
@@ -105,7 +110,7 @@ class _Triad(_Sensor):
     def measure(self) -> None:
         tick, noise = self.tick(), ZERO
         while self.next_tick <= tick and self.noise_rms + self.drift_rms > 0.0:
-            noise, fresh = _six_normals(self.seed, self.stream, self.next_tick)
+            noise, fresh = _six_normals(self.seed(), self.stream, self.next_tick)
             kept, added = self.drift_step if self.next_tick else (0.0, 1.0)
             self.drift = add(scale(kept, self.drift), scale(added, fresh))
             self.next_tick += 1.0
@@ -116,13 +121,13 @@ class _Triad(_Sensor):
 class Gyros(_Triad):
     part_name, stream = "imu_gyros", 1
     rates_rad_s = VectorInput("rad/s", 3, source="body.rates_rad_s")
-    seed = Parameter(
+    own_seed = Parameter(
         "",
-        1.0,
-        "Seed of all the sensors' noise, a whole number. Tunable",
+        0.0,
+        "The sensors' noise follows turb.seed. This gives other noise with the same gusts. Tunable",
         name="sensors.seed",
         minimum=0.0,
-        maximum=2.0**53,
+        maximum=1e6,
         whole=True,
         tunable=True,
     )
@@ -222,7 +227,7 @@ class Gnss(_Sensor):
     )
 
     def measure(self) -> None:
-        of_place, of_velocity = _six_normals(self.seed, self.stream, self.tick())
+        of_place, of_velocity = _six_normals(self.seed(), self.stream, self.tick())
         error_m = elementwise((self.level_rms_m, self.level_rms_m, self.height_rms_m), of_place)
         position_m = add(self.position_m, transpose_times(self.axes, error_m))
         altitude_m = earth.altitude(position_m)
@@ -284,7 +289,7 @@ class AirDataProbe(_Sensor):
         )
 
     def measure(self) -> None:
-        (a, b, c), (d, _, _) = _six_normals(self.seed, self.stream, self.tick())
+        (a, b, c), (d, _, _) = _six_normals(self.seed(), self.stream, self.tick())
         self.held = self.with_errors(a, b, c, d)
 
     def evaluate(self) -> None:

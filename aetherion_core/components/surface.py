@@ -59,6 +59,7 @@ class Surface(Component):
     # In radians, so that the solver holds it to the tolerance of the other angles.
     angle_rad = State("rad", description="Where the {surface}'s actuator is", rests_at=command_rad)
     condition = State("", discrete=True)
+    is_imperfect = State("", discrete=True)  # it lags or has failed: one test, to keep the usual case quick
     position_deg = Output("deg", "Where the {surface} is", name="out.{short}_deg")
     effective_deg = Output("deg", private=True)
 
@@ -75,16 +76,21 @@ class Surface(Component):
     def runaway_deg(self) -> float:
         return clamp(self.hard_over_deg, -self.travel_deg, self.travel_deg)
 
+    def prepare(self) -> None:
+        self.is_imperfect = self.lags
+
+    def start(self) -> None:
+        if self.time_to_event_s() <= 0.0:  # so that a linear model has it
+            self.on_event()
+
     def evaluate(self) -> None:
-        self.position_deg = self.effective_deg = (
-            math.degrees(self.angle_rad) if self.lags else self.command_deg
-        )
-        if self.condition == JAMMED:
-            self.position_deg = self.effective_deg = math.degrees(self.angle_rad)
-        elif self.condition == HARD_OVER and not self.lags:
-            self.position_deg = self.effective_deg = self.runaway_deg()
-        elif self.condition == WEAKENED:
-            self.effective_deg *= self.effect_left
+        self.position_deg = self.effective_deg = self.command_deg
+        if self.is_imperfect:
+            if self.lags or self.condition == JAMMED:
+                self.position_deg = math.degrees(self.angle_rad)
+            elif self.condition == HARD_OVER:
+                self.position_deg = self.runaway_deg()
+            self.effective_deg = self.position_deg * (self.effect_left if self.condition == WEAKENED else 1.0)
 
     def derivative(self) -> float:
         if not self.lags or self.condition == JAMMED:
@@ -96,4 +102,8 @@ class Surface(Component):
         return math.inf if self.condition == self.failure else self.failure_time_s - self.time_s
 
     def on_event(self) -> None:
-        self.angle_rad, self.condition = math.radians(self.position_deg), self.failure
+        self.angle_rad, self.condition, self.is_imperfect = (
+            math.radians(self.position_deg),
+            self.failure,
+            True,
+        )

@@ -38,7 +38,7 @@ class Turbulence(Component):
     severity = Parameter(
         "",
         0.0,
-        "1 light, 2 moderate, 3 severe: MIL-F-8785C's gusts for the height, in place of turb.sigma_* and turb.L_*",
+        "1 light, 2 moderate, 3 severe: MIL-F-8785C's sigmas and lengths for the height",
         name="turb.severity",
         minimum=0.0,
         maximum=3.0,
@@ -63,7 +63,7 @@ class Turbulence(Component):
     seed = Parameter(
         "",
         1.0,
-        "Seed of the gusts, a whole number. Tunable",
+        "Seed of the gusts and the sensors' noise, a whole number. Tunable",
         name="turb.seed",
         minimum=0.0,
         maximum=2.0**53,
@@ -73,6 +73,7 @@ class Turbulence(Component):
 
     gust_m_s = VectorState("m/s", 3, stored_as="airflow.gust_m_s")
     gust_rad_s = VectorState("rad/s", 3, stored_as="airflow.gust_rad_s")
+    may_blow = State("", 1.0, gates="after_substep")  # an older checkpoint does not say
     draws = State("", stored_as="dryden.draws")
     # The filters' states, for unit intensity.
     u = State("", stored_as="dryden.u")
@@ -94,6 +95,7 @@ class Turbulence(Component):
         return self.severity + self.sigmas_m_s[0] + self.sigmas_m_s[1] + self.sigmas_m_s[2] > 0.0
 
     def prepare(self) -> None:
+        self.may_blow = self.is_on()
         usual_m = intensity.HIGH_LENGTH_M
         changed_m = norm(subtract(self.lengths_m, (usual_m, usual_m, usual_m)))
         if self.severity and (norm(self.sigmas_m_s) > 0.0 or changed_m > _ROUNDING_M):

@@ -1,11 +1,12 @@
 """The mean wind: steady, by altitude, in the ground's shear, from the master, and in a discrete gust."""
 
 import math
+from typing import Any
 
 from aetherion_core.components.navigation import NED
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
-from aetherion_core.environment.intensity import between_levels, blend, shear_factor
+from aetherion_core.environment.intensity import MOST_WIND_LEVELS, between_levels, blend, shear_factor
 from aetherion_core.modelling import (
     ArrayParameter,
     Component,
@@ -17,23 +18,26 @@ from aetherion_core.modelling import (
     VectorParameter,
     VectorState,
 )
-from aetherion_core.modelling.fields import Options, each
+from aetherion_core.modelling.fields import each
 from aetherion_core.units import FOOT_M
 from aetherion_core.vectors import ZERO, Vec3, add, norm, scale, subtract, times, transpose_times
 
-MOST_LEVELS = 256
 PROFILE_PORTS = (
     "wind.profile.levels",
-    *(f"wind.profile.{name}[{n}]" for name in ("alt_m", "north_mps", "east_mps") for n in range(MOST_LEVELS)),
+    *(
+        f"wind.profile.{name}[{n}]"
+        for name in ("alt_m", "north_mps", "east_mps")
+        for n in range(MOST_WIND_LEVELS)
+    ),
 )
-_SPEED: Options = {"minimum": -500.0, "maximum": 500.0}
+_SPEED: Any = {"minimum": -500.0, "maximum": 500.0}
 _HALF_SPAN_M = 0.01  # over which the shear at the start is taken
 
 
 def _column(unit: str, name: str, description: str, limit: float) -> ArrayParameter:
     port = f"wind.profile.{name}"
     return ArrayParameter(
-        unit, MOST_LEVELS, 0.0, description, name=port, stored_as=port, minimum=-limit, maximum=limit
+        unit, MOST_WIND_LEVELS, 0.0, description, name=port, stored_as=port, minimum=-limit, maximum=limit
     )
 
 
@@ -90,7 +94,7 @@ class Wind(Component):
         "How many levels of the wind profile count",
         name="wind.profile.levels",
         minimum=0.0,
-        maximum=MOST_LEVELS,
+        maximum=MOST_WIND_LEVELS,
         whole=True,
     )
     altitudes_m = _column("m", "alt_m", "Altitude of each level, rising", 1e6)
@@ -121,10 +125,10 @@ class Wind(Component):
         for level in range(1, int(self.levels)):
             if self.altitudes_m[level] <= self.altitudes_m[level - 1]:
                 raise ValueError(
-                    f"wind.profile.alt_m[{level}] is {self.altitudes_m[level]} m, which is not above the level "
-                    "before it. Give rising altitudes for all wind.profile.levels."
+                    f"wind.profile.alt_m[{level}] is {self.altitudes_m[level]} m, which is not above the "
+                    "level before it. Give rising altitudes for all wind.profile.levels."
                 )
-        for level in range(0 if self.levels else MOST_LEVELS):
+        for level in range(0 if self.levels else MOST_WIND_LEVELS):
             if self.northward_m_s[level] or self.eastward_m_s[level]:
                 raise ValueError("The wind profile cannot take effect while wind.profile.levels is 0.")
 

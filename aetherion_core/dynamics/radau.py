@@ -5,8 +5,8 @@ Hairer and Wanner, Solving Ordinary Differential Equations II, sections IV.5 and
 A stage is the states' increments from the step's start, in this order:
 
 - coupled: the body's velocity and rates, then components' states that other states drive;
-- lone: states that no other drives, such as an actuator's;
-- the body's position and turn. In `states`, the attitude's quaternion takes the turn's place.
+- the body's position and turn. In `states`, the attitude's quaternion takes the turn's place;
+- lone: states that no other drives, such as an actuator's. While they all stand still, they are passed over.
 
 In body axes the loads tie only the coupled ones together, so a bare aircraft's Newton matrix is 6x6. Each
 lone state is solved on its own before them, and the kinematics follow by substitution. The record's shapes
@@ -80,7 +80,8 @@ def fields(coupled: int, lone: int, has_body: bool) -> tuple[Fields, Fields]:
     """The workspace, for which all zeros is valid, and the scratch space."""
     size = coupled + lone + 6 * has_body
     work = [
-        *doubles("factored_s", "contraction", "previous_s", previous_slope=size, increments=(ROWS, size)),
+        *doubles("factored_s", "contraction", "previous_s", "lone_moves"),
+        *doubles(previous_slope=size, increments=(ROWS, size)),
         *doubles(
             jacobian=(coupled, coupled), inverses=(coupled, 3, coupled)
         ),  # by columns, for the vector unit
@@ -97,28 +98,46 @@ def fields(coupled: int, lone: int, has_body: bool) -> tuple[Fields, Fields]:
 
 @inlined
 def _counts(model: Record) -> tuple[int, int, int, bool]:
-    """Where the lone states start, where they end, the size of a stage, and whether there is a body."""
-    size = len(model.work.radau.previous_slope)
+    """Where the position and the lone states start, the size of a stage, and whether there is a body."""
+    coupled, size = len(model.work.radau.jacobian), len(model.work.radau.previous_slope)
     has_body = len(model.states) > size
-    return len(model.work.radau.jacobian), size - 6 if has_body else size, size, has_body
+    return coupled, coupled + 6 * has_body, size, has_body
+
+
+@inlined
+def _moving(model: Record) -> int:
+    """How much of a stage counts."""
+    _, first_lone, size, _ = _counts(model)
+    return size if model.work.radau.lone_moves else first_lone
+
+
+@inlined
+def _has_lone_slope(model: Record, row: int) -> bool:
+    (_, first_lone, size, _), total = _counts(model), 0.0
+    for i in range(first_lone, size):
+        total += abs(model.scratch.radau.slopes[row, i])
+    return total != 0.0
 
 
 @inlined
 def _move(model: Record, increment: Buffer) -> None:
-    _, position, size, has_body = _counts(model)
+    position, first_lone, size, has_body = _counts(model)
     start, turn = model.scratch.radau.start, position + 3
-    for i in range(turn if has_body else size):
+    for i in range(turn if has_body else position):
         model.states[i] = start[i] + increment[i]
     if has_body:
         store_quaternion(
             model.states, turn, rotations.turned(load_quaternion(start, turn), load(increment, turn))
         )
+    if model.work.radau.lone_moves:
+        for i in range(first_lone, size):
+            model.states[i + has_body] = start[i + has_body] + increment[i]
 
 
 @compiled
 def _slope(rates: Rates, model: Record, elapsed_s: float, row: int) -> None:
     increment, slope = model.work.radau.increments[row], model.scratch.radau.slopes[row]
-    _, position, _, has_body = _counts(model)
+    position, _, _, has_body = _counts(model)
     turn = load(increment, position + 3) if has_body else (0.0, 0.0, 0.0)
     set_now(model, elapsed_s)
     _move(model, increment)
@@ -134,11 +153,18 @@ def _slope(rates: Rates, model: Record, elapsed_s: float, row: int) -> None:
 @inlined
 def begin(rates: Rates, model: Record, elapsed_s: float) -> None:
     """Evaluate the slope at the step's start. Inputs and gusts may have jumped since the last step."""
-    scratch = model.scratch.radau
+    work, scratch, (_, first_lone, size, _) = model.work.radau, model.scratch.radau, _counts(model)
     scratch.fault = 0.0
     for i in range(len(model.states)):
         scratch.start[i] = model.states[i]
     _slope(rates, model, elapsed_s, START)
+    moves = _has_lone_slope(model, START)
+    if work.lone_moves and not moves:
+        for i in range(first_lone, size):
+            work.previous_slope[i] = work.increments[0, i] = work.increments[1, i] = work.increments[2, i] = (
+                0.0
+            )
+    work.lone_moves = moves
 
 
 @inlined
@@ -151,32 +177,34 @@ def abandon(model: Record) -> None:
 @inlined
 def _scale(model: Record, i: int) -> float:
     """What a component's state is measured against."""
-    return max(abs(model.scratch.radau.start[i]), 1.0)
+    _, first_lone, _, has_body = _counts(model)
+    return max(abs(model.scratch.radau.start[i + (has_body and i >= first_lone)]), 1.0)
 
 
 @compiled
 def update_jacobian(rates: Rates, model: Record, elapsed_s: float) -> None:
     work, scratch = model.work.radau, model.scratch.radau
-    coupled, lone_end, _, has_body = _counts(model)
-    for column in range(lone_end):
+    coupled, first_lone, size, has_body = _counts(model)
+    for column in range(size):
+        # If a lone state that stands still starts to move, Newton's iteration slows and asks again.
+        if column >= coupled and (column < first_lone or scratch.slopes[START, column] == 0.0):
+            continue
         if has_body and column < BODY_COUPLED:
             nudge = 1e-7 * (math.sqrt(_speed_squared(model)) if column < RATES else 1.0)
         else:
             nudge = 1e-7 * _scale(model, column)
-        if column >= coupled and scratch.slopes[START, column] == 0.0:
-            continue  # it stands still. If it starts to move, Newton's iteration slows and asks again
-        for i in range(lone_end):
-            work.increments[PROBE, i] = nudge if i == column else 0.0
+        work.increments[PROBE, column] = nudge
         _slope(rates, model, elapsed_s, PROBE)
+        work.increments[PROBE, column] = 0.0
         for row in range(coupled):
             slope = (scratch.slopes[PROBE, row] - scratch.slopes[START, row]) / nudge
             if column < coupled:
                 work.jacobian[row, column] = slope
             else:
-                work.lone[column - coupled, row] = slope
+                work.lone[column - first_lone, row] = slope
         if column >= coupled:
             own_slope = (scratch.slopes[PROBE, column] - scratch.slopes[START, column]) / nudge
-            work.lone[column - coupled, coupled] = own_slope
+            work.lone[column - first_lone, coupled] = own_slope
     work.factored_s = 0.0
 
 
@@ -207,7 +235,7 @@ def _invert_shifted(inverse: Buffer, jacobian: Buffer, shift: complex) -> None:
 @compiled
 def _factorise(model: Record, step_s: float) -> None:
     work, scratch = model.work.radau, model.scratch.radau
-    coupled, lone_end, _, _ = _counts(model)
+    coupled, first_lone, size, _ = _counts(model)
     _invert_shifted(scratch.real_inverse, work.jacobian, step_s * _REAL_VALUE)
     _invert_shifted(scratch.pair_inverse, work.jacobian, step_s * _PAIR_VALUE)
     for j in range(coupled):
@@ -215,7 +243,7 @@ def _factorise(model: Record, step_s: float) -> None:
             pair = scratch.pair_inverse[i, j]
             work.inverses[j, 0, i] = scratch.real_inverse[i, j]
             work.inverses[j, 1, i], work.inverses[j, 2, i] = pair.real, pair.imag
-    for i in range(lone_end - coupled):
+    for i in range(size - first_lone):
         own_slope = step_s * work.lone[i, coupled]
         pair = _reciprocal(1.0 - _PAIR_VALUE * own_slope)
         store(work.lone[i], coupled + 1, (1.0 / (1.0 - _REAL_VALUE * own_slope), pair.real, pair.imag))
@@ -253,16 +281,18 @@ def _in_eigenbasis(inverses: Vec3, parts: Vec3) -> Vec3:
 def _correct(model: Record, step_s: float) -> None:
     """Turn the residuals in `change` into Newton's correction, and add that to the increments."""
     work, scratch = model.work.radau, model.scratch.radau
-    coupled, position, size, has_body = _counts(model)
-    change, parts = scratch.change, scratch.parts
-    for j in range(coupled, position):
+    coupled, first_lone, _, has_body = _counts(model)
+    change, parts, position = scratch.change, scratch.parts, coupled
+    for j in range(first_lone, _moving(model)):
         if change[0, j] == 0.0 and change[1, j] == 0.0 and change[2, j] == 0.0:
             continue
-        lone = work.lone[j - coupled]
+        lone = work.lone[j - first_lone]
         correction = times(_RIGHT, _in_eigenbasis(load(lone, coupled + 1), times(_LEFT, _column(change, j))))
         change[0, j], change[1, j], change[2, j] = correction
+        travel = _quadrature(change, j, step_s)
         for i in range(coupled):
-            _add_to_column(change, i, scale(lone[i], _quadrature(change, j, step_s)))
+            _add_to_column(change, i, scale(lone[i], travel))
+        _add_to_column(work.increments, j, correction)
 
     residual = times(_LEFT, _column(change, 0))
     for i in range(coupled):
@@ -289,7 +319,7 @@ def _correct(model: Record, step_s: float) -> None:
             _add_to_column(change, position + axis, _quadrature(drift, position + axis, step_s))
 
     for stage in range(3):
-        for i in range(size):
+        for i in range(first_lone):
             work.increments[stage, i] += change[stage, i]
 
 
@@ -302,7 +332,7 @@ def _speed_squared(model: Record) -> float:
 @inlined
 def _size_squared(model: Record, change: Buffer) -> float:
     """A relative measure: velocity over speed, position over a second's travel, angles in radians."""
-    _, position, _, has_body = _counts(model)
+    position, first_lone, _, has_body = _counts(model)
     total = 0.0
     if has_body:
         linear = 0.0
@@ -311,24 +341,54 @@ def _size_squared(model: Record, change: Buffer) -> float:
             total += change[RATES + axis] ** 2 + change[position + 3 + axis] ** 2
         total += linear / _speed_squared(model)
     for i in range(BODY_COUPLED if has_body else 0, position):
-        if change[i] != 0.0:
-            total += (change[i] / _scale(model, i)) ** 2
+        total += (change[i] / _scale(model, i)) ** 2
+    for i in range(first_lone, _moving(model)):
+        total += (change[i] / _scale(model, i)) ** 2
     return total
+
+
+@inlined
+def _for_all_moving(do: Callable[[Record, int, float], None], model: Record, step_s: float) -> None:
+    """Two loops of fixed length, which compile far better than one whose length varies."""
+    _, first_lone, size, _ = _counts(model)
+    for i in range(first_lone):
+        do(model, i, step_s)
+    if model.work.radau.lone_moves:
+        for i in range(first_lone, size):
+            do(model, i, step_s)
+
+
+@inlined
+def _slope_change(model: Record, i: int, step_s: float) -> None:
+    scratch = model.scratch.radau
+    for stage in range(3):
+        scratch.change[stage, i] = (
+            NODES[stage] * step_s * (scratch.slopes[START, i] - model.work.radau.previous_slope[i])
+        )
+
+
+@inlined
+def _residual(model: Record, i: int, step_s: float) -> None:
+    scratch = model.scratch.radau
+    residuals = subtract(_quadrature(scratch.slopes, i, step_s), _column(model.work.radau.increments, i))
+    scratch.change[0, i], scratch.change[1, i], scratch.change[2, i] = residuals
+
+
+@inlined
+def _raw_error(model: Record, i: int, step_s: float) -> None:
+    scratch, stages = model.scratch.radau, _column(model.work.radau.increments, i)
+    scratch.change[0, i] = _REAL_VALUE * (step_s * scratch.slopes[START, i] + dot(_ERROR_WEIGHTS, stages))
 
 
 @inlined
 def _predict(model: Record, step_s: float) -> None:
     """First guess: the last step's increments, plus the linear response to how the slope has changed."""
-    work, scratch = model.work.radau, model.scratch.radau
+    work = model.work.radau
     if abs(step_s - work.previous_s) > _SAME_STEP * step_s:
         for i in range(len(work.previous_slope)):
             work.previous_slope[i] = 0.0
             work.increments[0, i] = work.increments[1, i] = work.increments[2, i] = 0.0
-    for stage in range(3):
-        for i in range(len(work.previous_slope)):
-            scratch.change[stage, i] = (
-                NODES[stage] * step_s * (scratch.slopes[START, i] - work.previous_slope[i])
-            )
+    _for_all_moving(_slope_change, model, step_s)
     work.previous_s = 0.0
     _correct(model, step_s)
 
@@ -347,9 +407,9 @@ def solve(rates: Rates, model: Record, elapsed_s: float, step_s: float, toleranc
     for iteration in range(1, MAX_ITERATIONS + 1):
         for stage in range(3):
             _slope(rates, model, elapsed_s + NODES[stage] * step_s, stage)
-        for i in range(len(work.previous_slope)):
-            residuals = subtract(_quadrature(scratch.slopes, i, step_s), _column(work.increments, i))
-            scratch.change[0, i], scratch.change[1, i], scratch.change[2, i] = residuals
+        if not work.lone_moves:  # a slope that starts at zero need not stay there
+            work.lone_moves = _has_lone_slope(model, 0) or _has_lone_slope(model, 2)
+        _for_all_moving(_residual, model, step_s)
         _correct(model, step_s)
         size = math.sqrt(_size_squared(model, scratch.change[1]) + _size_squared(model, scratch.change[2]))
         if iteration > 1:
@@ -366,18 +426,15 @@ def solve(rates: Rates, model: Record, elapsed_s: float, step_s: float, toleranc
 def error_squared(model: Record, step_s: float) -> float:
     """The square of the step's estimated relative error, filtered against stiffness (IV.8.19)."""
     work, scratch = model.work.radau, model.scratch.radau
-    error, (coupled, lone_end, _, _) = scratch.change[0], _counts(model)
-    for i in range(len(work.previous_slope)):
-        error[i] = _REAL_VALUE * (
-            step_s * scratch.slopes[START, i] + dot(_ERROR_WEIGHTS, _column(work.increments, i))
-        )
+    error, (coupled, first_lone, _, _) = scratch.change[0], _counts(model)
+    _for_all_moving(_raw_error, model, step_s)
     for i in range(coupled):
         scratch.parts[0, i], error[i] = error[i], 0.0
     for j in range(coupled):
         for i in range(coupled):
             error[i] += work.inverses[j, 0, i] * scratch.parts[0, j]
-    for i in range(coupled, lone_end):
-        error[i] *= work.lone[i - coupled, coupled + 1]
+    for i in range(first_lone, _moving(model)):
+        error[i] *= work.lone[i - first_lone, coupled + 1]
     return _size_squared(model, error)
 
 
@@ -398,7 +455,7 @@ def interpolate(model: Record, fraction: float) -> None:
 @inlined
 def accept(model: Record, step_s: float) -> None:
     """Move the states to the last stage, which is the step's end."""
-    work, (_, position, _, has_body) = model.work.radau, _counts(model)
+    work, (position, _, _, has_body) = model.work.radau, _counts(model)
     _move(model, work.increments[2])
     if has_body:
         attitude = load_quaternion(model.states, position + 3)

@@ -9,6 +9,7 @@ from aetherion_core.compiled import Buffer, compiled, inlined
 from aetherion_core.environment import upper_atmosphere
 from aetherion_core.environment.upper_atmosphere import GEOPOTENTIAL_RADIUS_M
 from aetherion_core.units import STANDARD_GRAVITY_M_S2
+from aetherion_core.vectors import series
 
 LOWEST_M = -5000.0
 SEA_LEVEL_PRESSURE_PA = 101325.0
@@ -22,6 +23,9 @@ _BASE_TEMPERATURES_K = np.array([288.15, 216.65, 216.65, 228.65, 270.65, 270.65,
 _LAPSES_K_M = np.array([-0.0065, 0.0, 0.001, 0.0028, 0.0, -0.0028, -0.002])
 LAYER_COUNT = len(_BASES_M)
 _HYDROSTATIC_K_M = STANDARD_GRAVITY_M_S2 / GAS_CONSTANT_J_KG_K
+# In the troposphere, pressure goes as (1 + x)^k. The binomial series is quicker than a logarithm and a power.
+_BINOMIAL = np.cumprod([1.0, *((-_HYDROSTATIC_K_M / _LAPSES_K_M[0] - n) / (n + 1) for n in range(15))])
+_SMALL_COOLING = 0.25  # up to here, it is right to 1e-14
 
 
 class Profile(NamedTuple):
@@ -85,9 +89,14 @@ def air_at(profile: Profile, offset_K: float, altitude_m: float) -> Air:
         )
         return Air(density, pressure_Pa, temperature_K, math.sqrt(HEAT_RATIO * pressure_Pa / density))
     height_m = _geopotential(altitude_m)
-    layer = _layer(height_m)
-    temperature_K, log_drop = _within_layer(layer, offset_K, height_m)
-    pressure_Pa = profile.base_pressures_Pa[layer] * math.exp(log_drop)
+    temperature_K = _BASE_TEMPERATURES_K[0] + offset_K + _LAPSES_K_M[0] * height_m
+    warming = height_m * (_LAPSES_K_M[0] / (_BASE_TEMPERATURES_K[0] + offset_K))
+    if height_m < _BASES_M[1] and abs(warming) < _SMALL_COOLING:
+        pressure_Pa = profile.base_pressures_Pa[0] * series(_BINOMIAL, len(_BINOMIAL), warming)
+    else:
+        layer = _layer(height_m)
+        temperature_K, log_drop = _within_layer(layer, offset_K, height_m)
+        pressure_Pa = profile.base_pressures_Pa[layer] * math.exp(log_drop)
     energy_J_kg = GAS_CONSTANT_J_KG_K * temperature_K
     return Air(
         pressure_Pa * (1.0 / energy_J_kg), pressure_Pa, temperature_K, math.sqrt(HEAT_RATIO * energy_J_kg)
@@ -104,7 +113,7 @@ _BASE_PRESSURES_PA = _standard_base_pressures_Pa()
 
 @compiled
 def pressure_altitude_m(pressure_Pa: float) -> float:
-    """The geopotential height at which a standard day has this pressure. Past 86 km, the last lapse goes on."""
+    """The geopotential height of this pressure on a standard day. Past 86 km, the last lapse goes on."""
     layer = 0
     while layer + 1 < LAYER_COUNT and pressure_Pa <= _BASE_PRESSURES_PA[layer + 1]:
         layer += 1

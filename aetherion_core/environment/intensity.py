@@ -9,6 +9,7 @@ from aetherion_core.units import FOOT_M, KNOT_M_S
 from aetherion_core.vectors import Vec3, clamp
 
 HIGH_LENGTH_M = 533.4  # 1750 ft
+MOST_WIND_LEVELS = 256
 
 _LOWEST_FT, _LOW_FT, _HIGH_FT = 10.0, 1000.0, 2000.0
 _WIND_STEP_M_S = 15.0 * KNOT_M_S  # at 20 ft: light, moderate and severe are one, two and three of these

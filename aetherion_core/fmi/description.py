@@ -1,6 +1,7 @@
 """modelDescription.xml, and the page of ports, from the port table."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from lxml.builder import E
 from aetherion_core import __version__, units
 from aetherion_core.fmi.ports import Blueprint, Port
 
+_MOST_ROWS_AN_ARRAY = 144
 # None has an offset, since a port in K may be a difference.
 _DISPLAY_UNITS = (
     *("m", "ft", "km", "nmi", "m/s", "ft/s", "kt", "km/h", "ft/min", "m/s2", "ft/s2", "s", "ms", "min"),
@@ -98,7 +100,8 @@ def _structure(ports: tuple[Port, ...], indices: dict[str, int]) -> Any:
 
     def unknown(port: Port, initially: bool = False) -> Any:
         element = E.Unknown(index=str(indices[port.name]))
-        if port.depends_on is not None:
+        # Left out, it means all. A local is wired to nothing, and the full list would slow every load.
+        if port.depends_on is not None and not (initially and port.causality == "local"):
             knowns = [*parameters, *inputs.intersection(port.starts_from)] if initially else port.depends_on
             element.set("dependencies", " ".join(map(str, sorted(indices[name] for name in knowns))))
         return element
@@ -162,8 +165,16 @@ def port_tables(ports: tuple[Port, ...]) -> dict[str, list[list[str]]]:
 
     tables: dict[str, list[list[str]]] = {}
     titles = {"parameter": "Parameters", "input": "Inputs", "output": "Outputs"}
+    arrays = Counter(port.name.partition("[")[0] for port in ports)
     for port in ports:
-        row = {"Port": port.name, "Unit": port.unit if port.type == "Real" else port.type}
+        name, _, index = port.name.partition("[")
+        is_long = arrays[name] > _MOST_ROWS_AN_ARRAY  # it gets one row
+        if is_long and index != "0]":
+            continue
+        row = {
+            "Port": f"{name}[0 to {arrays[name] - 1}]" if is_long else port.name,
+            "Unit": port.unit if port.type == "Real" else port.type,
+        }
         if port.is_settable:
             is_limited = math.isfinite(port.minimum) or math.isfinite(port.maximum)
             row["Default"] = number(port, port.start)

@@ -39,6 +39,7 @@ class Options(TypedDict, total=False):
     when: "Field[Any]"  # an Unknown or a Condition counts only while this parameter or state is not 0
     discrete: bool  # a state that `derivative` does not cover
     is_tally: bool  # a state that others drive, but that barely acts back on them, so it is solved on its own
+    gates: str  # a state: while it is 0, that method is passed over, and what it reads is not computed
     is_disturbance: bool  # an input that acts from the instant when it is set, even between a law's ticks
     derivative_of: Text  # an output that is the rate of these, which stand for the body's states
     is_cache: bool  # a memory that may be lost when a checkpoint moves to another build

@@ -1,6 +1,5 @@
 """A standalone archive, ready to instantiate."""
 
-import hashlib
 import io
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 
 import fmpy
 
-from aetherion_core.cache import cached
+from aetherion_core.cache import cached, digest
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.fmi.library import Instance, Library
 from aetherion_core.host import HOST_FOLDER, SUFFIXES
@@ -37,11 +36,6 @@ def given_once(pairs: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
             raise AetherionError(f"{name} is given twice.")
         table[name] = value
     return table
-
-
-def digest(parts: Iterable[bytes]) -> str:
-    """Sweeps' journals store these, so the recipe must never change."""
-    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:32]
 
 
 class Fmu:
@@ -78,6 +72,11 @@ class Fmu:
         """A whole turn, for each port that is an angle that wraps."""
         return {name: period for name, v in self.variables.items() if (period := angles.period_of(v))}
 
+    @cached_property
+    def changeable(self) -> list[str]:
+        """What can be set in flight."""
+        return [n for n, v in self.variables.items() if v.causality == "input" or v.variability == "tunable"]
+
     def deck_digest(self) -> str:
         """All that a sweep of format 1 knows of its FMU."""
         archive = zipfile.ZipFile(io.BytesIO(self.content))
@@ -102,11 +101,13 @@ class Fmu:
         return Instance(self._library)  # no deck is unpacked, so none can have been edited
 
     def set(self, instance: Instance, values: Mapping[str, float]) -> None:
-        for name, value in self.by_port(values).items():
-            variable = self.variables[name]
-            if variable.type == "Boolean" and value not in (0, 1):
-                raise AetherionError(f"{variable.name} must be true or false, not {value:g}.")
-            instance.set(variable.type, [variable.valueReference], [value])
+        given = self.by_port(values)
+        for kind in dict.fromkeys(self.variables[name].type for name in given):
+            names = [name for name in given if self.variables[name].type == kind]
+            for name in names if kind == "Boolean" else ():
+                if given[name] not in (0, 1):
+                    raise AetherionError(f"{name} must be true or false, not {given[name]:g}.")
+            instance.set(kind, self.references(names), [given[name] for name in names])
 
     def get(self, instance: Instance, names: list[str]) -> dict[str, float]:
         return dict(zip(names, instance.get_reals(self.references(names)), strict=True))

@@ -49,14 +49,11 @@ class Flight:
         self.schedule, fmu = schedule, schedule.fmu
         in_range = {name: float(angles.in_range(v, fmu.variables[name])) for name, v in drawn.items()}
         self._parameters, self._commands = {**schedule.parameters, **in_range}, schedule.commands
-        changeable = [
-            name for name, v in fmu.variables.items() if v.causality == "input" or v.variability == "tunable"
-        ]
         if saved:
-            self._resume(saved, changeable)
+            self._resume(saved)
         else:
             self._instance, self.steps_done = fmu.start(self._parameters), 0
-            self._initial = fmu.get(self._instance, changeable)
+            self._initial = fmu.get(self._instance, fmu.changeable)
         self._before = fmu.get(self._instance, schedule.driven(self._commands))
 
         self._flags = [name for name in schedule.columns if fmu.variables[name].type == "Boolean"]
@@ -90,8 +87,8 @@ class Flight:
         self._stepper.job.track_ft = right_ft
         self._before[TRACK_INPUT] = self._initial[TRACK_INPUT]  # its present value has the distance in it
 
-    def _resume(self, saved: SavedRun, changeable: list[str]) -> None:
-        schedule, fmu = self.schedule, self.schedule.fmu
+    def _resume(self, saved: SavedRun) -> None:
+        schedule, fmu, changeable = self.schedule, self.schedule.fmu, self.schedule.fmu.changeable
         if saved.model != fmu.name:
             raise AetherionError(
                 f"The checkpoint belongs to {saved.model}, but the scenario flies {fmu.name}."
@@ -101,8 +98,12 @@ class Flight:
             raise AetherionError(
                 f"The checkpoint is at {saved.time_s:g} s, so duration_s must be longer than that."
             )
-        self._instance, self._initial = fmu.instantiate(), saved.initial_inputs
+        self._instance = fmu.instantiate()
         self._instance.restore(saved.state)
+        self._initial = {
+            **fmu.get(self._instance, changeable),
+            **saved.initial_inputs,
+        }  # it may have gained ports
         # The FMU refuses a fixed parameter that differs. An input that differs is a new command, from now on.
         fmu.set(
             self._instance,

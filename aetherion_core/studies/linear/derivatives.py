@@ -29,7 +29,7 @@ _AT_REST_PER_S, _SMALL_JUMP = 0.01, 0.25
 class Derivatives:
     """An instance's Jacobians. The states are the textbook's, then the components' own."""
 
-    def __init__(self, fmu: Fmu, instance: Instance) -> None:
+    def __init__(self, fmu: Fmu, instance: Instance, with_wind: bool = False) -> None:
         self.fmu, self.instance = fmu, instance
         real = [name for name, variable in fmu.variables.items() if variable.type == "Real"]
         self.locals = [name for name in real if fmu.variables[name].causality == "local"]
@@ -38,6 +38,7 @@ class Derivatives:
         ]
         self.states = self.moving + self._prefixed("held.")
         self.inputs = [name for name in real if fmu.variables[name].causality == "input"]
+        self.inputs = [name for name in self.inputs if with_wind or not name.startswith("wind.input_")]
         self.outputs = [
             n for n in real if fmu.variables[n].causality == "output" and not n.startswith("trim.")
         ]

@@ -21,6 +21,9 @@ from aetherion_core.studies.models import ModelSource, open_fmu
 
 MODEL_SUFFIXES = (".json", ".mat", ".npz")
 _MODE_ORDER = ("short period", "phugoid", "Dutch roll", "roll", "spiral", "height", "heading")
+_SENSOR_SWITCHES = ("imu.on", "gnss.on", "airdata.on")
+# Our own states, which are switched off unless they move.
+_OPTIONAL = ("el_surface.", "ail_surface.", "rdr_surface.", "engine_lag.", "wind_gust.")
 _HIGHEST_LATITUDE_DEG = _STEEPEST_DEG = 89.0
 
 
@@ -67,12 +70,9 @@ class LinearModel:
             participation / participation.sum(axis=1, keepdims=True), maximize=True
         )
         rows = []
-        for root in roots[roots.imag >= 0.0]:
-            names = {
-                _mode_of(self.states[s])
-                for r, s in zip(roots, owners, strict=True)
-                if r in (root, root.conjugate())
-            }
+        for root, owner in zip(roots[roots.imag >= 0.0], owners[roots.imag >= 0.0], strict=True):
+            partners = owners[(roots == root.conjugate()) & (roots.imag < 0.0)]
+            names = {_mode_of(self.states[state]) for state in (owner, *partners)}
             # Nothing restores a heading. Its root is only the meridians' convergence.
             is_neutral = not root or names == {"heading"}
             rows.append({
@@ -116,12 +116,17 @@ class LinearModel:
                 )
 
 
-def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource = "F16Plant") -> LinearModel:
+def linearize(
+    overrides: Mapping[str, float] | None = None, model: ModelSource = "F16Plant", wind: bool = False
+) -> LinearModel:
     """The linear model about the start: for an aircraft, its trim. Any laws are closed round it.
+
+    The sensors count as ideal.
 
     Args:
         overrides: Values for parameters, such as vt0_fps and alt0_ft.
         model: "F16Plant", "F16ClosedLoop", a System, or the path of your own FMU or Python file.
+        wind: Have the three wind inputs among the model's, for the response to gusts.
     """
     fmu = open_fmu(model)
     is_aircraft = "trim.alpha_deg" in fmu.variables
@@ -131,7 +136,8 @@ def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource =
         )
     if is_aircraft and POSITION[0] not in fmu.variables:
         raise AetherionError(f"{fmu.name} has no derivatives. Build it again with this release.")
-    instance = fmu.start(overrides or {})
+    ideal = {switch: False for switch in _SENSOR_SWITCHES if switch in fmu.variables}
+    instance = fmu.start({**fmu.by_port(overrides or {}), **ideal})
     if is_aircraft and abs(fmu.get(instance, ["lat0_deg"])["lat0_deg"]) > _HIGHEST_LATITUDE_DEG:
         raise AetherionError(
             f"Heading is no usable state near a pole. Keep lat0_deg within {_HIGHEST_LATITUDE_DEG:g}."
@@ -143,7 +149,7 @@ def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource =
             f"Euler angles fail near the vertical. Keep the pitch within {_STEEPEST_DEG:g} deg."
         )
     found, trim = (
-        Derivatives(fmu, instance),
+        Derivatives(fmu, instance, wind),
         trim_of(fmu, instance) if is_aircraft else pd.Series(dtype=float),
     )
     matrices, samplers = found.between_samples(), found.samplers()
@@ -152,22 +158,14 @@ def linearize(overrides: Mapping[str, float] | None = None, model: ModelSource =
         logging.getLogger("aetherion").warning(
             f"The start is no equilibrium, so the model holds only briefly. Each second moves {moving}."
         )
-    if not samplers:
-        return LinearModel(*matrices, found.names, found.inputs, found.outputs, trim, drift=drift)
-    discrete, period_s = sampled.discretised(matrices, samplers), float(sampled.common_period_s(samplers))
-    # An output that each sample overwrites unread is no state.
-    kept = discrete.A.any(axis=0) | discrete.C.any(axis=0) | (np.arange(len(found.names)) < len(found.moving))
-    discrete, names = (
-        sampled.only(discrete, kept),
-        [n for n, is_kept in zip(found.names, kept, strict=True) if is_kept],
-    )
-    return LinearModel(
-        *sampled.continuous(discrete, period_s),
-        names,
-        found.inputs,
-        found.outputs,
-        trim,
-        discrete,
-        period_s,
-        drift,
-    )
+    is_moving = np.arange(len(found.names)) < len(found.moving)
+    kept = matrices.A.any(axis=1) | ~np.array([name.startswith(_OPTIONAL) for name in found.names], bool)
+    discrete, period_s = None, 0.0
+    if samplers:
+        discrete, period_s = sampled.discretised(matrices, samplers), float(sampled.common_period_s(samplers))
+        # An output that each sample overwrites unread is no state.
+        kept &= discrete.A.any(axis=0) | discrete.C.any(axis=0) | is_moving
+        discrete = sampled.only(discrete, kept)
+    matrices = sampled.continuous(discrete, period_s) if discrete else sampled.only(matrices, kept)
+    names = [name for name, is_kept in zip(found.names, kept, strict=True) if is_kept]
+    return LinearModel(*matrices, names, found.inputs, found.outputs, trim, discrete, period_s, drift)

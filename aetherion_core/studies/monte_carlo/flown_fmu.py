@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from aetherion_core.cache import digest
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import write_whole
 from aetherion_core.studies import angles
-from aetherion_core.studies.fmu import Fmu, digest
+from aetherion_core.studies.fmu import Fmu
 from aetherion_core.studies.models import file_of, is_file, open_fmu
 from aetherion_core.studies.monte_carlo.journal import Journal
 from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, Outcome, fly

@@ -28,7 +28,8 @@ from aetherion_core.studies.scenario.file import ScenarioSource, load_scenario
 from aetherion_core.studies.scenario.schedule import Schedule
 
 MAX_RUNS = 1_000_000
-_LABELS = ("name", "model", "source_file", "inputs_file")  # where a scenario came from, and not what it flies
+# Where a scenario came from, and not what it flies.
+_LABELS = ("name", "model", "source_file", "inputs_file", "sounding_file")
 
 
 def _swept(

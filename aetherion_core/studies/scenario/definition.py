@@ -62,6 +62,7 @@ class Scenario:
     dispersions: Mapping[str, Dispersion] = field(default_factory=dict)
     source_file: str = ""  # where the scenario came from
     expect_ground: bool = False  # if so, a flight that ends there is no failure
+    sounding_file: str = ""  # where the parameters of the wind profile came from
 
     def __post_init__(self) -> None:
         for name in TIMING_KEYS:
@@ -79,4 +80,5 @@ class Scenario:
     @property
     def files(self) -> list[Path]:
         """What it was read from, and its FMU if that is a file."""
-        return [Path(path) for path in (self.source_file, self.inputs_file, file_of(self.model)[0]) if path]
+        read = (self.source_file, self.inputs_file, self.sounding_file, file_of(self.model)[0])
+        return [Path(path) for path in read if path]

@@ -18,6 +18,7 @@ from aetherion_core.studies.scenario.definition import (
     Scenario,
 )
 from aetherion_core.studies.scenario.input_table import read_inputs
+from aetherion_core.studies.scenario.sounding import read_sounding
 
 ScenarioSource: TypeAlias = Scenario | Location
 
@@ -38,6 +39,7 @@ _KEYS = (
     "outputs",
     "dispersions",
     "expect_ground",
+    "sounding",
 )
 _TYPE_NAMES = {str: "text in quotes", list: "a list", dict: "a table", bool: "true or false"}
 
@@ -131,6 +133,10 @@ def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
             "interpolation cannot take effect: it is of a table of inputs, and commands hold."
         )
     inputs_file = path.parent / _typed("inputs", given["inputs"], str) if "inputs" in given else None
+    sounding_file = path.parent / _typed("sounding", given["sounding"], str) if "sounding" in given else None
+    parameters = given_once(
+        [*parameters.items(), *(read_sounding(sounding_file) if sounding_file else {}).items()]
+    )
     numbers: dict[str, Any] = {key: _number(key, given[key]) for key in _NUMBER_KEYS if key in given}
     return Scenario(
         model=str((path.parent / model).absolute()) if is_file(model) else model,
@@ -140,6 +146,7 @@ def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
         commands=tuple(map(_command, _typed("commands", given.get("commands", []), list))),
         inputs=read_inputs(inputs_file) if inputs_file else {},
         inputs_file=str(inputs_file or ""),
+        sounding_file=str(sounding_file or ""),
         interpolation=match_name(interpolation, INTERPOLATIONS, "interpolation"),
         outputs=tuple(
             _typed("an output", name, str) for name in _typed("outputs", given.get("outputs", []), list)

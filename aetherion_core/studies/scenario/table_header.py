@@ -1,7 +1,8 @@
-"""The header of a table of inputs: its separator, its columns' names and their units."""
+"""The header of a CSV table: its separator, its columns' names and their units."""
 
 import csv
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,13 +30,10 @@ _WITH_UNIT = re.compile(r"((?!der\().*?)[ _]*[(\[]([^()\[\]]*)[)\]]")
 class Header:
     line: int
     separator: str
-    names: list[str]  # empty for a column without one; TIME for the time
+    names: list[str]  # empty for a column without one
     units: list[str]  # empty where none is given
-
-    def is_passed_over(self, position: int) -> bool:
-        """Notes, and the row numbers that pandas and R put first."""
-        name = self.names[position]
-        return bool(_NOTES_NAME.fullmatch(name) or ((name or position == 0) and _INDEX_NAME.fullmatch(name)))
+    key: int  # the column that the others are a function of
+    passed_over: frozenset[int]
 
 
 def name_and_unit(heading: str) -> tuple[str, str]:
@@ -69,14 +67,27 @@ def _column(heading: str) -> tuple[str, str]:
     return name, unit
 
 
-def find_header(lines: list[str]) -> Header | None:
-    """The first line that names the time and another column."""
+def _is_passed_over(position: int, name: str) -> bool:
+    """Notes, and the row numbers that pandas and R put first."""
+    return bool(_NOTES_NAME.fullmatch(name) or ((name or position == 0) and _INDEX_NAME.fullmatch(name)))
+
+
+def possible_headers(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
+    """A line's number, a separator, and the cells that it gives."""
     for number, line in enumerate(lines[:_MOST_TITLE_LINES], start=1):
         for separator in ",;\t| ":
-            columns = [_column(cell) for cell in cells_of(line.lstrip("#"), separator)]
-            names = [name for name, _ in columns]
-            others = [name for name in names if name not in (TIME, "") and not _NOTES_NAME.fullmatch(name)]
-            is_prose = separator == " " and not (others and all("." in name for name in others))
-            if TIME in names and sum(map(bool, names)) > 1 and not is_prose:
-                return Header(number, separator, names, [unit for _, unit in columns])
+            yield number, separator, cells_of(line.lstrip("#"), separator)
+
+
+def find_header(lines: list[str]) -> Header | None:
+    """The first line that names the time and another column."""
+    for number, separator, cells in possible_headers(lines):
+        columns = list(map(_column, cells))
+        names = [name for name, _ in columns]
+        others = [name for name in names if name not in (TIME, "") and not _NOTES_NAME.fullmatch(name)]
+        is_prose = separator == " " and not (others and all("." in name for name in others))
+        if TIME in names and sum(map(bool, names)) > 1 and not is_prose:
+            passed_over = frozenset(p for p, name in enumerate(names) if _is_passed_over(p, name))
+            units_given = [unit for _, unit in columns]
+            return Header(number, separator, names, units_given, names.index(TIME), passed_over)
     return None
