@@ -1,4 +1,4 @@
-"""F16ClosedLoop: F16Plant under F16Autopilot's law, wired and sampled inside one FMU."""
+"""F16ClosedLoop: F16Plant under our flight control law or NASA's, wired and sampled inside one FMU."""
 
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,11 @@ from fmus.f16_plant import CONTROLS, OUTPUTS, PARAMETERS, F16Plant
 if TYPE_CHECKING:
     from aetherion_core.daveml import Deck
     from aetherion_core.modelling import System
+
+_SETTINGS = (
+    "control.nasa_law", "control.on_sensors", "control.max_g", "control.max_alpha_deg",
+    "control.max_bank_deg",
+)  # fmt: skip
 
 
 class F16ClosedLoop(CachedSlave):
@@ -21,15 +26,19 @@ class F16ClosedLoop(CachedSlave):
         from aetherion_core import components as parts
         from aetherion_core.modelling import System
 
-        plant, law = F16Plant.compose(aero, engine, inertia), parts.SampledNasaLaw(control, navigator)
+        plant, estimator = F16Plant.compose(aero, engine, inertia), parts.Estimator()
+        law = parts.ClosedLoopLaw(control, navigator, estimator)
+        plant["actuators.on"] = plant["engine.lag_on"] = True
         commands = (law.elevator_deg, law.aileron_deg, law.rudder_deg, law.throttle_pct)
         for port, command in zip(CONTROLS, commands, strict=True):
             plant[port] = command
+        first = (*PARAMETERS, "circumnavigate", "control.period_s", *COMMANDS, *OUTPUTS, *CONTROLS)
         return System(
             "F16ClosedLoop",
             plant,
+            estimator,
             law,
-            description="NASA's F-16 under its autopilot. It flies the same at any communication step.",
-            ports=(*PARAMETERS, "circumnavigate", "control.period_s", *COMMANDS, *OUTPUTS, *CONTROLS),
+            description="NASA's F-16 under an autopilot. It flies the same at any communication step.",
+            ports=(*first, *plant.port_order, *_SETTINGS),
             step_s=0.1,
         )

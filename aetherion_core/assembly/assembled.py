@@ -120,10 +120,10 @@ class Assembly:
 
     @cached_property
     def ports(self) -> list[Located]:
-        return Ports(self.layout, self._starts).all
+        return Ports(self.layout, self._starts, self._seeds).all
 
     def tables(self) -> dict[str, np.ndarray]:
-        return kernel_tables(self._dispatch, self.layout.defaults(self._starts), self.ports)
+        return kernel_tables(self._dispatch, self.layout.defaults(self._starts), self.ports, self._seeds)
 
     def plant_unit(self) -> Unit:
         return unit_of(self.system.name, self.entries, {"Record*": self.layout.dtype})

@@ -22,6 +22,7 @@ class Located(NamedTuple):
     role: int
     freshness: float
     is_direct: bool = False  # settable, and it acts between the samples
+    followed_slot: int = -1  # of an input that ignores its default
 
 
 def _per_second(unit: str) -> str:
@@ -31,9 +32,9 @@ def _per_second(unit: str) -> str:
 class Ports:
     """The declared ones, then the `state.*` and `held.*` locals that a linear model is made from."""
 
-    def __init__(self, layout: Layout, starts: dict[Word, float]) -> None:
+    def __init__(self, layout: Layout, starts: dict[Word, float], seeds: dict[Word, Word]) -> None:
         self.layout, self.diagram, self.netlist = layout, layout.diagram, layout.diagram.netlist
-        self.starts = starts
+        self.starts, self.seeds = starts, seeds
         self.stand_ins = {self._option(word, "derivative_of") for word in self.netlist.ports.values()} - {""}
         self.all = [*(self._declared(*pair) for pair in self.netlist.ports.items()), *self._locals()]
         names = [located.port.name for located in self.all]
@@ -116,7 +117,12 @@ class Ports:
         start = self.starts.get(word, self.netlist.default(word))
         spoilt = self._first_spoilt.get(word, STATES_FRESH)
         port = replace(port, start=start, minimum=lowest, maximum=highest, whole=is_whole)
-        return Located(port, slot, role, min(spoilt - 1.0, PATH_FRESH), word in self.diagram.direct)
+        followed = self.seeds.get(word) if field.options.get("ignores_default") else None
+        freshness, followed_slot = (
+            min(spoilt - 1.0, PATH_FRESH),
+            self.layout.slots[followed] if followed else -1,
+        )
+        return Located(port, slot, role, freshness, word in self.diagram.direct, followed_slot)
 
     @cached_property
     def _first_spoilt(self) -> dict[Word, float]:

@@ -9,7 +9,7 @@ from aetherion_core.assembly.layout import Layout
 from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.ports import Located
 from aetherion_core.assembly.script import Dispatch
-from aetherion_core.assembly.trimming import seeds, switch_slot
+from aetherion_core.assembly.trimming import switch_slot
 from aetherion_core.compiled import mark_of
 from aetherion_core.fmi import access, calls
 from aetherion_core.kernel import tables
@@ -36,7 +36,7 @@ def _restarts(layout: Layout) -> list[tuple[int, int]]:
 
 
 def _port_row(located: Located) -> tuple[Any, ...]:
-    port, slot, role, freshness, is_direct = located
+    port, slot, role, freshness, is_direct, followed_slot = located
     limits = (port.minimum, port.maximum, port.period, port.nominal)
     return (
         slot,
@@ -44,13 +44,16 @@ def _port_row(located: Located) -> tuple[Any, ...]:
         role,
         port.whole,
         is_direct,
+        followed_slot,
         *limits,
         STALE if port.is_settable else freshness,
         freshness,
     )
 
 
-def kernel_tables(dispatch: Dispatch, defaults: np.ndarray, ports: list[Located]) -> dict[str, np.ndarray]:
+def kernel_tables(
+    dispatch: Dispatch, defaults: np.ndarray, ports: list[Located], seeds: dict[Word, Word]
+) -> dict[str, np.ndarray]:
     layout, numbers = dispatch.rewriter.layout, dispatch.numbers
     diagram, netlist, slots = layout.diagram, layout.diagram.netlist, layout.slots
     started = {word for method in diagram.starters for word in method.sources}
@@ -71,8 +74,12 @@ def kernel_tables(dispatch: Dispatch, defaults: np.ndarray, ports: list[Located]
             source in started,
             netlist.field(word).kind == INPUT,
         )
-        for word, source in seeds(diagram)
+        for word, source in seeds.items()
     )
+    options = (
+        (slots[word], netlist.field(word).options) for word in netlist.words(PARAMETER) if word in slots
+    )
+    absent = ((slot, given["if_absent"]) for slot, given in options if "if_absent" in given)
     waits, crosses = diagram.waits_for_ticks, bool(diagram.of_kind("crossing"))
     return dict([
         filled(tables.outline, [(layout.saved.start, len(layout.saved), layout.spare, waits, crosses)]),
@@ -83,5 +90,6 @@ def kernel_tables(dispatch: Dispatch, defaults: np.ndarray, ports: list[Located]
         filled(tables.starters, ((numbers[m], diagram.freshness(m.reads)) for m in diagram.starters)),
         filled(tables.samplers, samplers),
         filled(tables.held, held),
+        filled(tables.absent, absent),
         filled(access.port_table, map(_port_row, ports)),
     ])  # fmt: skip

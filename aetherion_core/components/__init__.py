@@ -2,9 +2,12 @@
 
 from aetherion_core.components.actuator import Actuator
 from aetherion_core.components.bare_deck import BareDeck
+from aetherion_core.components.closed_loop_law import ClosedLoopLaw
 from aetherion_core.components.decks import AeroDeck, EngineDeck, InertiaDeck
+from aetherion_core.components.estimator import Estimator
+from aetherion_core.components.flight_control import FlightControl
 from aetherion_core.components.ground import Ground
-from aetherion_core.components.nasa_law import NasaAutopilot, SampledNasaLaw
+from aetherion_core.components.nasa_law import NasaAutopilot
 from aetherion_core.components.navigation import TEXTBOOK_PORTS
 from aetherion_core.components.solver import Solver
 from aetherion_core.components.staging import STAGE_SIGNALS, ReportedThrust, Staging
@@ -19,13 +22,15 @@ __all__ = [
     "Actuator",
     "AeroDeck",
     "BareDeck",
+    "ClosedLoopLaw",
     "EngineDeck",
+    "Estimator",
+    "FlightControl",
     "Ground",
     "InertiaDeck",
     "Launch",
     "NasaAutopilot",
     "ReportedThrust",
-    "SampledNasaLaw",
     "Solver",
     "Staging",
     "airframe",

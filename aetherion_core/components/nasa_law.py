@@ -1,6 +1,7 @@
-"""NASA's two control laws for the F-16, with and without the navigator. Neither has any state."""
+"""NASA's two control laws for the F-16, with and without the navigator. Neither has a state that acts."""
 
 import math
+import warnings
 
 from aetherion_core import units
 from aetherion_core.components import controls, steady_flight
@@ -12,10 +13,9 @@ from aetherion_core.daveml.program import Program
 from aetherion_core.daveml.signals import Signal
 from aetherion_core.environment.atmosphere import SEA_LEVEL_DENSITY_KG_M3, equivalent_airspeed
 from aetherion_core.modelling import Input, Output, Parameter, State
-from aetherion_core.modelling.component import sheet_of
 from aetherion_core.units import FOOT_M, KNOT_M_S
 
-# In the order of `command` below.
+# In the order of `steer` below.
 _INPUTS = (
     Signal("altitudeMslCommand", "ft"),
     Signal("equivalentAirspeedCommand", "kt"),
@@ -39,16 +39,15 @@ _HELD = {
     Signal("autopilotOn_disc", "nd"): 1.0,
     **{Signal(f"pilotControl_{name}", "frac"): 0.0 for name in ("throttle", "long", "lat", "yaw")},
 }
-_REGULATOR_SHARES = (Signal("deltaLongLQR", "frac"), Signal("deltaThrottleLQR", "frac"))
-# This close to the law's design point, its own trim holds the altitude within 2 ft, as in NASA's cases.
-_NEAR_DESIGN_DEG = 0.1
+# Slower, it gives up thousands of feet. Faster, it limit-cycles at a period of 0.01 s.
+_SLOWEST_KT, _FASTEST_KT, _USUAL_PERIOD_S = 200.0, 470.0, 0.01
 
 
 def _program(binding: Binding) -> Program:
     graph = Graph()
     offered = {signal: graph.input() for signal in _INPUTS}
     offered.update({signal: graph.node(value) for signal, value in _HELD.items()})
-    return Program(graph, binding.connect(graph, offered, (*signals.CONTROLS, *_REGULATOR_SHARES)))
+    return Program(graph, binding.connect(graph, offered, signals.CONTROLS))
 
 
 def _in(unit: str, deck: Deck, var_id: str, value: float | None = None) -> float:
@@ -60,7 +59,9 @@ def _feedback(name: str, unit: str, default: float, minimum: float = -math.inf) 
     return Input(unit, default, meaning, name=f"fb.{name}", source=plant_port, minimum=minimum)
 
 
-class _NasaLaw(DeckPart):
+class NasaLaw(DeckPart):
+    """Its fields and its equations. A subclass says when they run."""
+
     part_name = "law"
     circumnavigate = Parameter(
         "", False, "Let the navigator steer round a circle of 3 nautical miles", name="circumnavigate"
@@ -102,6 +103,8 @@ class _NasaLaw(DeckPart):
     lat_deg = _feedback("lat_deg", "deg", steady_flight.LATITUDE_DEG)
     lon_deg = _feedback("lon_deg", "deg", steady_flight.LONGITUDE_DEG)
 
+    has_warned = State("")
+
     elevator_deg = Output("deg", controls.MEANINGS[0], name="ctrl.el_deg")
     aileron_deg = Output("deg", controls.MEANINGS[1], name="ctrl.ail_deg")
     rudder_deg = Output("deg", controls.MEANINGS[2], name="ctrl.rdr_deg")
@@ -111,25 +114,31 @@ class _NasaLaw(DeckPart):
         self.bindings = {"control": Binding(control), "gnc": Binding(navigator)}
         self.direct, self.navigating = (_program(binding).on_numbers for binding in self.bindings.values())
         self.design_trim = (_in("frac", control, "longStkTrim"), _in("frac", control, "throttleTrim"))
-        self.design_alpha_deg = _in("deg", control, "trimmedAlpha")
-        self.speed_command_kt = _in("kt", control, "trimmedKEAS")
 
-    def command(self, altitude_ft: float, speed_kt: float, trim: tuple[float, float]) -> tuple[float, ...]:
-        """The four controls, and then the regulator's share of stick and throttle."""
+    def watch_region(self, period_s: float) -> None:
+        speed_kt = equivalent_airspeed(self.vt_m_s, self.rho_kg_m3) / KNOT_M_S
+        fastest_kt = _FASTEST_KT * math.sqrt(_USUAL_PERIOD_S / period_s)
+        if not (self.has_warned or _SLOWEST_KT <= speed_kt <= fastest_kt):
+            self.has_warned = True
+            warnings.warn(
+                f"NASA's law holds only from {_SLOWEST_KT} to {round(fastest_kt)} kt equivalent airspeed, "
+                f"and the aircraft is at {round(speed_kt)} kt. It may lose height or oscillate.",
+                stacklevel=1,
+            )
+
+    def steer(self, trim: tuple[float, float]) -> None:
         inputs = (
-            altitude_ft, speed_kt, self.course_command_deg, self.offset_ft, self.circles_pole,
+            self.altitude_command_ft, self.speed_command_kt, self.course_command_deg, self.offset_ft,
+            self.circles_pole,
             self.alt_m, equivalent_airspeed(self.vt_m_s, self.rho_kg_m3), self.alpha_deg, self.beta_deg,
             self.roll_rad, self.pitch_rad, self.yaw_rad, self.p_rad_s, self.q_rad_s, self.r_rad_s,
             self.lat_deg, self.lon_deg, trim[0], trim[1],
         )  # fmt: skip
-        return self.navigating(*inputs) if self.circumnavigate else self.direct(*inputs)
-
-    def steer(self, trim: tuple[float, float]) -> None:
-        results = self.command(self.altitude_command_ft, self.speed_command_kt, trim)
-        self.elevator_deg, self.aileron_deg, self.rudder_deg, self.throttle_pct, _, _ = results
+        results = self.navigating(*inputs) if self.circumnavigate else self.direct(*inputs)
+        self.elevator_deg, self.aileron_deg, self.rudder_deg, self.throttle_pct = results
 
 
-class NasaAutopilot(_NasaLaw):
+class NasaAutopilot(NasaLaw):
     """NASA's F-16 control law and navigator. In a closed loop, step it at 0.008 s or less.
 
     Args:
@@ -139,74 +148,16 @@ class NasaAutopilot(_NasaLaw):
 
     def __init__(self, control: Deck, navigator: Deck) -> None:
         super().__init__(control, navigator)
-        self.alpha_deg, self.pitch_rad = self.design_alpha_deg, _in("rad", control, "trimmedTheta")
+        self.speed_command_kt = _in("kt", control, "trimmedKEAS")
+        self.alpha_deg, self.pitch_rad = (
+            _in("deg", control, "trimmedAlpha"),
+            _in("rad", control, "trimmedTheta"),
+        )
         # The density at which airspeed and command agree, so that untouched outputs are at trim.
         self.rho_kg_m3 = SEA_LEVEL_DENSITY_KG_M3 * (self.speed_command_kt * KNOT_M_S / self.vt_m_s) ** 2
 
     def evaluate(self) -> None:
         self.steer(self.design_trim)
 
-
-class SampledNasaLaw(_NasaLaw):
-    """The same law at a fixed period, which holds the initial flight until it is given a command.
-
-    Args:
-        control: The deck of the regulator.
-        navigator: The deck of the regulator with the navigator.
-    """
-
-    period_s = Parameter(
-        "s",
-        0.01,
-        "Sample period of the control law. Above 470 kt equivalent airspeed, it needs less",
-        name="control.period_s",
-        minimum=1e-5,
-        maximum=1.0,
-    )
-    start_altitude_ft = Input("ft", source="alt0_ft")
-    trim_alpha_deg = Input("deg", source="trim.alpha_deg")
-    trim_elevator_deg = Input("deg", source="trim.el_deg")
-    trim_aileron_deg = Input("deg", source="trim.ail_deg")
-    trim_rudder_deg = Input("deg", source="trim.rdr_deg")
-    is_level = Input("", source="start.is_level")
-    trim_throttle_pct = Input("%", source="trim.pwr_pct")
-    held_altitude_ft = State("ft", stored_as="hold.altCmd_ft")
-    held_speed_kt = State("kt", stored_as="hold.keasCmd_kt")
-    stick_trim = State("", stored_as="sampler.stick_trim")
-    throttle_trim = State("", stored_as="sampler.throttle_trim")
-
-    def __init__(self, control: Deck, navigator: Deck) -> None:
-        super().__init__(control, navigator)
-        hands_off = {**dict.fromkeys(control.inputs, 0.0), "longStkTrim": 1.0, "throttleTrim": 1.0}
-        full = control.evaluate(hands_off, ("el", "PWR"))
-        self.full_elevator_deg = _in("deg", control, "el", full["el"])
-        self.full_throttle_pct = _in("pct", control, "PWR", full["PWR"])
-        # One bit off the round number, so that 10013 or 45 as typed counts as a command.
-        self.altitude_command_ft = self.untouched_altitude_ft = math.nextafter(
-            steady_flight.ALTITUDE_FT, math.inf
-        )
-        self.course_command_deg = math.nextafter(steady_flight.HEADING_DEG, math.inf)
-        for name, held in (
-            ("altitude_command_ft", "law.held_altitude_ft"),
-            ("speed_command_kt", "law.held_speed_kt"),
-            ("course_command_deg", "heading0_deg"),
-        ):
-            field = sheet_of(self).fields[name]
-            field.options = {**field.options, "follows": held}
-            field.description = f"{field.description}. Untouched, it is the initial flight's"
-
-    def start(self) -> None:
-        self.held_altitude_ft = self.start_altitude_ft
-        self.held_speed_kt = equivalent_airspeed(self.vt_m_s, self.rho_kg_m3) / KNOT_M_S
-        self.stick_trim, self.throttle_trim = self.design_trim
-        is_off_design = self.is_level * abs(self.trim_alpha_deg - self.design_alpha_deg) > _NEAR_DESIGN_DEG
-        if self.altitude_command_ft == self.untouched_altitude_ft and is_off_design:
-            # The law has no integrator. To hold this flight, its trim must cancel its regulator's share.
-            shares = self.command(self.held_altitude_ft, self.held_speed_kt, self.design_trim)
-            self.stick_trim = self.trim_elevator_deg / self.full_elevator_deg - shares[4]
-            self.throttle_trim = self.trim_throttle_pct / self.full_throttle_pct - shares[5]
-        self.elevator_deg, self.throttle_pct = self.trim_elevator_deg, self.trim_throttle_pct
-        self.aileron_deg, self.rudder_deg = self.trim_aileron_deg, self.trim_rudder_deg
-
-    def sample(self) -> None:
-        self.steer((self.stick_trim, self.throttle_trim))
+    def before_step(self) -> None:
+        self.watch_region(_USUAL_PERIOD_S)

@@ -66,8 +66,13 @@ class _Sensor(Component):
     elapsed_s = Input("s", source="clock.elapsed_s")
     flight_seed = Input("", source="turb.seed")
     own_seed = Input("", source="sensors.seed")
-    is_on = Input("", source="imu.on")
+    is_chosen = Input("", source="imu.on")
+    is_needed = Input("", 0.0, source="control.on_sensors", private=True)
+    is_on = State("")
     period_s = Input("s", source="imu.period_s")
+
+    def prepare(self) -> None:
+        self.is_on = max(self.is_chosen, self.is_needed)
 
     def measure_period_s(self) -> float:
         return self.period_s if self.is_on else 0.0
@@ -131,7 +136,7 @@ class Gyros(_Triad):
         whole=True,
         tunable=True,
     )
-    is_on, period_s = _switch("imu", "the IMU"), _period("imu", 0.01)
+    is_chosen, period_s = _switch("imu", "the IMU"), _period("imu", 0.01)
     grade = Parameter(
         "", 2.0, "0 ideal, 1 low, 2 middle, 3 high", name="imu.grade", minimum=0.0, maximum=3.0, whole=True
     )
@@ -150,6 +155,7 @@ class Gyros(_Triad):
     )
 
     def prepare(self) -> None:
+        super().prepare()
         walk_deg = _given_or(self.walk_deg, _GYRO_GRADES[int(self.grade), 0])
         drift_deg_h = _given_or(self.drift_deg_h, _GYRO_GRADES[int(self.grade), 1])
         self.set_errors(math.radians(walk_deg), math.radians(drift_deg_h) / _HOUR_S)
@@ -192,6 +198,7 @@ class Accelerometers(_Triad):
     )
 
     def prepare(self) -> None:
+        super().prepare()
         usual = _ACCELEROMETER_GRADES[int(self.grade)]
         self.set_errors(_given_or(self.walk_m_s, usual[0]), _given_or(self.drift_m_s2, usual[1]))
 
@@ -213,7 +220,7 @@ class Gnss(_Sensor):
         ("deg", "deg", "m"), 3, source=("navigation.latitude_deg", "navigation.longitude_deg", "out.alt_m")
     )
     true_velocity_m_s = VectorInput("m/s", 3, source="navigation.velocity_m_s")
-    is_on, period_s = _switch("gnss", "the GNSS receiver"), _period("gnss", 0.1)
+    is_chosen, period_s = _switch("gnss", "the GNSS receiver"), _period("gnss", 0.1)
     level_rms_m = _size("m", 5.0, "RMS error to the north, and to the east", "gnss.sigma_level_m")
     height_rms_m = _size("m", 7.0, "RMS error in altitude", "gnss.sigma_alt_m")
     velocity_rms_m_s = _size("m/s", 0.05, "RMS error in each velocity", "gnss.sigma_v_m_s")
@@ -251,7 +258,7 @@ class AirDataProbe(_Sensor):
     density_kg_m3 = Input("kg/m3", source="atmosphere.density_kg_m3")
     pressure_Pa = Input("Pa", source="atmosphere.pressure_Pa")
     sound_speed_m_s = Input("m/s", source="atmosphere.sound_speed_m_s")
-    is_on, period_s = _switch("airdata", "the air data"), _period("airdata", 0.02)
+    is_chosen, period_s = _switch("airdata", "the air data"), _period("airdata", 0.02)
     speed_rms_m_s = _size("m/s", 0.3, "RMS error in true airspeed", "airdata.sigma_vt_m_s")
     angle_rms_deg = _size(
         "deg", 0.1, "RMS error in angle of attack, and in sideslip", "airdata.sigma_angle_deg"

@@ -6,7 +6,7 @@ import numpy as np
 
 from aetherion_core.compiled import Buffer, Record, compiled, inlined, linked_table, words_of
 from aetherion_core.fmi import calls
-from aetherion_core.kernel import faults
+from aetherion_core.kernel import faults, tables
 from aetherion_core.kernel.faults import OK, fail
 from aetherion_core.kernel.lifecycle import catch_up, refresh
 from aetherion_core.kernel.record import INSTANTIATED, STALE, STEPPING
@@ -20,6 +20,7 @@ PORT = row(
     "role",
     "whole",
     "is_direct",
+    "followed_slot",
     reals=("minimum", "maximum", "period", "nominal", "needs", "leaves"),
 )
 port_table = linked_table("aetherion_ports", PORT)
@@ -76,6 +77,31 @@ def _snapped(port: Record, value: float) -> float:
 
 
 @compiled
+def _is_rounding(value: float, exact: float, fewest_digits: int) -> bool:
+    """Whether it is `exact` in single precision, or in so many decimal digits or more, or both."""
+    for unrounded in (exact, np.float64(np.float32(exact))):
+        for digits in range(fewest_digits, 18):
+            factor = 10.0 ** (digits - 1.0 - np.floor(math.log10(abs(exact))))
+            if abs(np.rint(unrounded * factor) / factor - value) <= 1e-15 * abs(exact):
+                return True
+    return False
+
+
+@inlined
+def _meant(port: Record, words: Buffer, value: float, is_stepping: bool) -> float:
+    """Masters write the description's start values back, rounded. That must change nothing."""
+    default = tables.defaults()[port.slot]
+    if not abs(value - default) < 1e-5 * abs(default):
+        return _snapped(port, value)
+    is_following = is_stepping and port.followed_slot >= 0 and words[port.slot] == words[port.followed_slot]
+    # Where "untouched" hangs on it, even printf's six digits count. Elsewhere such a number may be meant.
+    may_follow = is_following or (port.role == INPUT and not is_stepping)
+    if value == default or _is_rounding(value, default, 6 if may_follow else 15):
+        return words[port.slot] if is_following else default
+    return _snapped(port, value)
+
+
+@compiled
 def put(model: Record, call: int, references: Buffer, count: int, values: Buffer) -> int:
     ports, words, is_stepping = port_table(), words_of(model), model.clock.mode == STEPPING
     for i in range(count):
@@ -90,16 +116,20 @@ def put(model: Record, call: int, references: Buffer, count: int, values: Buffer
             fault = check_value(port, model, reference, _snapped(port, value))
         if fault:
             return fault
-        if port.role == FIXED and is_stepping and value != words[port.slot]:
+        if port.role == FIXED and is_stepping and _meant(port, words, value, True) != words[port.slot]:
             return fail(model, faults.FIXED, reference, value)
     for i in range(count if model.clock.ahead_s else 0):
         port = ports[references[i]]
-        fault = catch_up(model) if port.is_direct and words[port.slot] != values[i] else OK
+        fault = (
+            catch_up(model)
+            if port.is_direct and words[port.slot] != _meant(port, words, values[i], True)
+            else OK
+        )
         if fault:
             return fault
     for i in range(count):
         port = ports[references[i]]
-        value = _snapped(port, values[i])
+        value = _meant(port, words, values[i], is_stepping)
         if words[port.slot] != value:
             words[port.slot] = value
             model.freshness = min(model.freshness, port.leaves) if is_stepping else STALE

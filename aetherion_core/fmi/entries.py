@@ -8,7 +8,7 @@ import numpy as np
 from aetherion_core.compiled import Buffer, Record, inlined, linked_table, words_of
 from aetherion_core.compiler.unit import Unit, unit_of
 from aetherion_core.fmi import access, calls, clock, derivative
-from aetherion_core.kernel import checkpoint, faults, lifecycle
+from aetherion_core.kernel import checkpoint, faults, lifecycle, tables
 from aetherion_core.kernel.faults import OK, fail
 from aetherion_core.kernel.record import HEAD, INITIALISING, TERMINATED
 
@@ -84,6 +84,8 @@ def model_serialise(model: Record, saved: Record, words: Buffer, size_bytes: int
 
 def model_deserialise(model: Record, saved: Record, words: Buffer, size_bytes: int) -> int:
     lifecycle.reset(saved)
+    for word in tables.absent():
+        words_of(saved)[word.slot] = word.value
     fault = checkpoint.read(model, words, size_bytes, saved)
     for port in access.port_table():
         if (

@@ -22,6 +22,7 @@ samplers = linked_table(
     "aetherion_samplers",
     row("method", "period", "since", "first_held", "end_held", "is_previewed", reals=("freshness",)),
 )
+absent = linked_table("aetherion_absent", row("slot", reals=("value",)))  # if a checkpoint lacks the word
 held = linked_table("aetherion_held", row("slot", "next", "count", "is_output"))  # what the samplers write
 
 # The laws' unit has the users' code and all sampled code. The plant's has the rest, and the solvers.

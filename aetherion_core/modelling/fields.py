@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     tunable: bool  # a parameter that may change in flight
     source: Text  # what drives an input that has no wire: a port's name, or part.field
     follows: str  # what an input starts at, if the master leaves it alone
+    ignores_default: bool  # while the input still follows, a write of its default changes nothing
     trim: (
         str | float
     )  # what an input or parameter is during the trim: an Unknown, which it then follows, or a number
@@ -43,6 +44,7 @@ class Options(TypedDict, total=False):
     is_disturbance: bool  # an input that acts from the instant when it is set, even between a law's ticks
     derivative_of: Text  # an output that is the rate of these, which stand for the body's states
     is_cache: bool  # a memory that may be lost when a checkpoint moves to another build
+    if_absent: float  # its value from a checkpoint that lacks it, if that is not its default
     stored_as: str  # its name in checkpoints
 
 

@@ -21,9 +21,7 @@ from aetherion_core.studies.models import ModelSource, open_fmu
 
 MODEL_SUFFIXES = (".json", ".mat", ".npz")
 _MODE_ORDER = ("short period", "phugoid", "Dutch roll", "roll", "spiral", "height", "heading")
-_SENSOR_SWITCHES = ("imu.on", "gnss.on", "airdata.on")
-# Our own states, which are switched off unless they move.
-_OPTIONAL = ("el_surface.", "ail_surface.", "rdr_surface.", "engine_lag.", "wind_gust.")
+_SENSOR_SWITCHES = ("imu.on", "gnss.on", "airdata.on", "control.on_sensors")
 _HIGHEST_LATITUDE_DEG = _STEEPEST_DEG = 89.0
 
 
@@ -159,12 +157,12 @@ def linearize(
             f"The start is no equilibrium, so the model holds only briefly. Each second moves {moving}."
         )
     is_moving = np.arange(len(found.names)) < len(found.moving)
-    kept = matrices.A.any(axis=1) | ~np.array([name.startswith(_OPTIONAL) for name in found.names], bool)
+    kept = ~sampled.is_idle(matrices)
     discrete, period_s = None, 0.0
     if samplers:
         discrete, period_s = sampled.discretised(matrices, samplers), float(sampled.common_period_s(samplers))
         # An output that each sample overwrites unread is no state.
-        kept &= discrete.A.any(axis=0) | discrete.C.any(axis=0) | is_moving
+        kept = ~sampled.is_idle(discrete, 1.0) & (discrete.A.any(axis=0) | discrete.C.any(axis=0) | is_moving)
         discrete = sampled.only(discrete, kept)
     matrices = sampled.continuous(discrete, period_s) if discrete else sampled.only(matrices, kept)
     names = [name for name, is_kept in zip(found.names, kept, strict=True) if is_kept]

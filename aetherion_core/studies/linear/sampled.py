@@ -58,6 +58,13 @@ def discretised(plant: Matrices, samplers: Sequence[Sampler]) -> Matrices:
     return Matrices(step[:count, :count], step[:count, count:], seen[:, :count], seen[:, count:])
 
 
+def is_idle(model: Matrices, at_rest: float = 0.0) -> np.ndarray:
+    """Which states are switched off: they neither move nor act. `at_rest` is such a state's root."""
+    change = model.A - at_rest * np.eye(len(model.A))
+    np.fill_diagonal(change, change.diagonal().round(9))
+    return ~(change.any(axis=0) | change.any(axis=1) | model.B.any(axis=1) | model.C.any(axis=0))
+
+
 def only(model: Matrices, kept: np.ndarray) -> Matrices:
     return Matrices(model.A[np.ix_(kept, kept)], model.B[kept], model.C[:, kept], model.D)
 
