@@ -97,6 +97,12 @@ def copy_words(target: Buffer, to: int, source: Buffer, first: int, count: int) 
 
 
 @_built_in
+def called_at(address: int, *arguments: Any) -> int:
+    """Call the C function there, which takes 64-bit integers and doubles and returns an int."""
+    raise NotImplementedError("called_at exists only in machine code")
+
+
+@_built_in
 def small_array(numbers: Any) -> Any:
     """A vector or matrix with NumPy's arithmetic. In machine code it is a value of fixed size."""
     return np.array(numbers, float)

@@ -6,12 +6,13 @@ import tempfile
 from pathlib import Path
 
 from aetherion_core import builds
-from benchmarks import decks, error_and_cost, from_c, from_fmpy, laws, studies
+from benchmarks import controllers, decks, error_and_cost, from_c, from_fmpy, laws, studies
 
 SECTIONS = {
     "c": from_c.rows,
     "fmpy": from_fmpy.rows,
     "laws": laws.rows,
+    "controllers": controllers.rows,
     "studies": studies.rows,
     "decks": decks.rows,
     "build": decks.build_rows,

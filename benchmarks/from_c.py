@@ -89,6 +89,16 @@ def rows(scratch: Path) -> Iterator[Row]:
         "TwoStageRocket": (run("TwoStageRocket"), False, 8),
         "F16ClosedLoop, 0.01 s step": (run("F16ClosedLoop", step_s=0.01), False, 0),
         "The same in turbulence": (run("F16ClosedLoop", step_s=0.01, values=TURBULENCE), True, 0),
+        "The same, on its sensors": (
+            run("F16ClosedLoop", step_s=0.01, values={**TURBULENCE, "control.on_sensors": True}),
+            True,
+            0,
+        ),
+        "F16ClosedLoop under NASA's law, calm": (
+            run("F16ClosedLoop", step_s=0.01, values={"control.nasa_law": True}),
+            False,
+            0,
+        ),
     }
     others = [
         run("F16Autopilot", read_all=True),

@@ -17,7 +17,7 @@ ALTITUDES_FT = (0, 15_000, 30_000, 45_000)
 AFT_CG = {"xcg_from_ac_ft": 0.0}  # 35 %, where the aircraft is unstable. Further forward it is only stiffer.
 
 # What each rate's feedback adds to the aircraft's own damping, in 1/s. The actuators' 20 rad/s bounds these.
-PITCH_DAMPING = {"keas_kt": (160, 730), "per_s": (4.5, 8.5)}
+PITCH_SPEEDS_KT, PITCH_DAMPING_PER_S = (160, 730), (4.5, 8.5)
 ROLL_DAMPING_PER_S, YAW_DAMPING_PER_S = 4.0, 3.0
 SHORT_PERIOD_DAMPING = 1.05
 LOAD_BANDWIDTH, LOAD_FEEDFORWARD = 0.18, 0.7  # the first as a share of the short period's frequency
@@ -39,7 +39,7 @@ def gains_at(keas_kt: float, altitude_ft: float) -> dict[str, float]:
 
     # The short period is s^2 + damping s + stiffness.
     heave, power = -a[alpha, alpha], -b[q, 0]
-    added = float(np.interp(keas_kt, *PITCH_DAMPING.values()))
+    added = float(np.interp(keas_kt, PITCH_SPEEDS_KT, PITCH_DAMPING_PER_S))
     frequency = (heave + added - a[q, q]) / (2.0 * SHORT_PERIOD_DAMPING)
     own_stiffness = heave * (added - a[q, q]) - a[alpha, q] * a[q, alpha]
     g_per_deg = math.radians(model.C[model.outputs.index("out.nz_g"), alpha])

@@ -4,7 +4,7 @@ The models are the built FMU's own directional derivatives, so they hold the law
 is opened at its actuator's command, with the other three closed.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import product
 
 import control
@@ -23,14 +23,14 @@ LOOPS = {
 }
 ENVELOPE = {
     "keas0_kt": (160, 175, 210, 255, 310, 380, 460, 560, 650, 730),
-    "alt0_ft": (0, 7500, 22_500, 37_500, 45_000),
+    "alt0_ft": (0, 7500, 22_500, 33_000, 39_000, 45_000),
     "xcg_from_ac_ft": (1.132, 0.566, 0.0),
 }
 _FREQUENCIES_RAD_S = np.geomspace(1e-3, 300.0, 300)
 
 
-def open_loops(flight: Mapping[str, float]) -> Iterator[tuple[str, control.FrequencyResponseData, float]]:
-    """Each loop's name and response, and the growth rate of the least stable mode when all are closed."""
+def open_loops(flight: Mapping[str, float]) -> tuple[dict[str, control.StateSpace], float]:
+    """The loops by name, and the growth rate of the least stable mode when all are closed."""
     fmu = open_fmu("F16ClosedLoop")
     found = Derivatives(fmu, fmu.start(flight))
     count, samplers = len(found.names), found.samplers()
@@ -39,12 +39,12 @@ def open_loops(flight: Mapping[str, float]) -> Iterator[tuple[str, control.Frequ
         sample[sampler.rows] = sampler.jump[:, :count] @ sample
     between = control.ss(found.between_samples().A, np.eye(count), np.eye(count), 0).sample(period_s).A
     growth_per_s = np.log(np.abs(np.linalg.eigvals(between @ sample)).max()) / period_s
+    loops = {}
     for name, state in LOOPS.items():
         at, opened = found.names.index(state), sample.copy()
         opened[at] = 0.0
-        loop = control.ss(between @ opened, between[:, [at]], -sample[[at]], 0, period_s)
-        response = loop(np.exp(1j * period_s * _FREQUENCIES_RAD_S))
-        yield name, control.frd(response, _FREQUENCIES_RAD_S, smooth=True), growth_per_s
+        loops[name] = control.ss(between @ opened, between[:, [at]], -sample[[at]], 0, period_s)
+    return loops, growth_per_s
 
 
 def margins(flights: list[dict[str, float]]) -> pd.DataFrame:
@@ -52,10 +52,13 @@ def margins(flights: list[dict[str, float]]) -> pd.DataFrame:
     rows = []
     for flight in flights:
         try:
-            loops = list(open_loops(flight))
+            loops, growth_per_s = open_loops(flight)
         except FmuError:
             continue
-        for name, response, growth_per_s in loops:
+        for name, loop in loops.items():
+            response = control.frd(
+                loop(np.exp(1j * loop.dt * _FREQUENCIES_RAD_S)), _FREQUENCIES_RAD_S, smooth=True
+            )
             gains, phases_deg, _, _, crossovers_rad_s, _ = control.stability_margins(response, returnall=True)
             rows.append({
                 **flight,
@@ -69,7 +72,7 @@ def margins(flights: list[dict[str, float]]) -> pd.DataFrame:
 
 
 def whole_envelope() -> list[dict[str, float]]:
-    return [dict(zip(ENVELOPE, point, strict=True)) for point in product(*ENVELOPE.values())]  # type: ignore[call-overload]
+    return [dict(zip(ENVELOPE, point, strict=True)) for point in product(*ENVELOPE.values())]
 
 
 def table(found: pd.DataFrame) -> str:

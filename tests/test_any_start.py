@@ -124,9 +124,9 @@ def test_linearize_says_when_the_start_is_no_equilibrium(caplog):
     for flight in ({}, {"roll0_deg": 60, "wind.east_mps": 30}, {"gamma0_deg": 20}):
         assert not studies.linearize(flight).drift
     assert not caplog.text
-    assert list(studies.linearize(model="F16ClosedLoop").drift) == [
-        "law.elevator_deg"
-    ]  # NASA's law starts with a jolt
+    assert not studies.linearize(model="F16ClosedLoop").drift
+    jolted = studies.linearize({"control.nasa_law": True}, "F16ClosedLoop")
+    assert list(jolted.drift) == ["law.elevator_deg"]
     assert studies.linearize({"pull0_deg_s": 3}).drift == {"theta_rad": pytest.approx(math.radians(3))}
     assert "q_rad_s" in studies.linearize({"start.trimmed": False, "alpha0_deg": 15}).drift
     assert caplog.text.count("no equilibrium") == 3

@@ -169,5 +169,5 @@ def test_a_full_disk_or_memory_gets_a_message(command, refused, monkeypatch):
     refused("sweep s.toml --runs 9 -o out", "disk is full")
     monkeypatch.setattr("pyarrow.csv.write_csv", failing(OSError(errno.ENOSPC, "Error writing bytes")))
     refused("run s.toml -o a.csv", "a.csv: No space left")
-    monkeypatch.setattr("aetherion_core.studies.flight.flying.Stepper", failing(MemoryError()))
+    monkeypatch.setattr("aetherion_core.studies.flight.recording._block", failing(MemoryError()))
     refused("run s.toml", "Not enough memory. The result has 51 rows")

@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -13,6 +11,7 @@ from master import PROJECT
 
 from aetherion_core import builds, studies
 from aetherion_core.errors import AetherionError
+from aetherion_core.studies.monte_carlo.journal import Journal
 
 STORED = PROJECT / "tests" / "data" / "format1"
 STORED_2 = STORED.with_name("format2")
@@ -39,18 +38,27 @@ def test_a_serialised_state_resumes(load, tmp_path, name):
 def test_a_scenario_and_its_checkpoint_resume():
     resumed, whole = (
         studies.run(STORED / "scenario.toml", resume=STORED / "run.checkpoint"),
-        studies.run(STORED / "scenario.toml"),
+        studies.run(STORED / "scenario.toml", {"control.nasa_law": True}),
     )
     assert resumed["time"].tolist() == [1.0, 1.5, 2.0]
     assert resumed.to_numpy() == pytest.approx(whole.iloc[2:].to_numpy(), rel=1e-4, abs=1e-4)
 
 
-def test_a_sweep_opens_replays_and_goes_on(tmp_path):
+def test_a_sweep_of_format_1_replays_and_says_that_nasas_law_is_no_longer_re_trimmed(tmp_path, caplog):
     folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
     before = pd.read_parquet(folder / "runs.parquet")
-    assert studies.replay(folder, 1)["out.alt_m"].iloc[-1] == pytest.approx(
-        before["out.alt_m:final"][1], abs=1e-3
-    )
+    for run, is_otherwise in ((1, False), (0, True)):
+        final_m = studies.replay(folder, run)["out.alt_m"].iloc[-1]
+        assert (abs(final_m - before["out.alt_m:final"][run]) > 1e-3) == is_otherwise
+        assert (f"flies run {run} otherwise" in caplog.text) == is_otherwise
+    with pytest.raises(AetherionError, match=r"not the FMU that flew .* differs in run 0"):
+        studies.sweep(STORED / "scenario.toml", 3, folder)
+
+
+def test_a_sweep_of_format_1_goes_on_if_it_is_flown_alike(tmp_path, monkeypatch):
+    folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
+    before = pd.read_parquet(folder / "runs.parquet")
+    monkeypatch.setattr(Journal, "first_and_last_flown", lambda journal: journal.outcomes(1, 2))
     after = studies.sweep(STORED / "scenario.toml", 3, folder).runs
     pd.testing.assert_frame_equal(after.iloc[:2], before, check_exact=True, check_dtype=False)
     assert len(after) == 3
@@ -59,7 +67,7 @@ def test_a_sweep_opens_replays_and_goes_on(tmp_path):
     drawn = [random.integers(2**53), -5, random.uniform(560, 570), random.normal(0, 2)]
     assert after.loc[2, ["turb.seed", "atm.deltaT_K", "vt0_fps", "wind.east_mps"]].tolist() == drawn
     assert (folder / "flown.fmu").exists() and not is_in_wal_mode(folder)
-    for run in (0, 2):
+    for run in (1, 2):
         assert studies.replay(folder, run)["out.alt_m"].iloc[-1] == pytest.approx(
             after["out.alt_m:final"][run], abs=1e-3
         )
@@ -80,16 +88,6 @@ def test_a_replay_writes_nothing_so_the_sweep_may_be_read_only(tmp_path, stored)
     finally:
         for path in (folder, *folder.iterdir()):
             path.chmod(0o755)
-
-
-def test_a_sweep_that_is_now_flown_otherwise_replays_with_a_warning_and_does_not_go_on(tmp_path, caplog):
-    folder = shutil.copytree(STORED / "sweep", tmp_path / "sweep")
-    with closing(sqlite3.connect(folder / "journal.sqlite")) as database, database:
-        history = np.frombuffer(database.execute("SELECT history FROM runs WHERE run = 1").fetchone()[0])
-        database.execute("UPDATE runs SET history = ? WHERE run = 1", [(history * 1.0001).tobytes()])
-    assert len(studies.replay(folder, 1)) > 1 and "flies run 1 otherwise" in caplog.text
-    with pytest.raises(AetherionError, match=r"not the FMU that flew .* differs in run 1"):
-        studies.sweep(STORED / "scenario.toml", 3, folder)
 
 
 def test_a_sweep_of_format_2_opens_replays_and_goes_on(tmp_path, no_sweep_plot):

@@ -59,7 +59,7 @@ def test_results_do_not_depend_on_workers_or_batches(tmp_path, monkeypatch):
 
 def test_a_failed_run_is_a_row_with_its_reason(tmp_path):
     vary = ("--vary", "pitch0_deg=grid:55,-60,200", "--set", "alt0_m=-1", "--set", "duration_s=30")
-    assert "3 runs, 2 failed" in aetherion("sweep", "nasa-17", "--runs", 3, *vary, "-o", tmp_path)
+    assert "3 runs, 2 failed" in aetherion("sweep", "nasa-17", "--runs", 3, *vary, "-o", tmp_path, expect=1)
     runs = pd.read_parquet(tmp_path / "runs.parquet")
     assert runs["status"].tolist() == ["ok", "failed", "failed"]
     assert "sank below" in runs["reason"][1] and "pitch0_deg cannot be set to 200" in runs["reason"][2]

@@ -18,30 +18,40 @@ ScenarioName = Annotated[
 
 
 def _require_result_files(
-    out: Path | None, plot: Path | None, inputs: list[Any], checkpoint: Path | None = None
+    out: Path | None,
+    plot: Path | None,
+    inputs: list[Any],
+    checkpoint: Path | None = None,
+    junit: Path | None = None,
 ) -> None:
     from aetherion_core.files import require_suffix, require_writable
     from aetherion_core.studies.results import tables
 
-    require_suffix(out, tables.TABLE_SUFFIXES)
+    require_suffix(out, tables.FLIGHT_SUFFIXES)
+    require_suffix(junit, tables.JUNIT_SUFFIXES)
     require_suffix(plot, tables.FIGURE_SUFFIXES)
-    require_writable([out, plot, checkpoint], inputs)
+    require_writable([out, plot, checkpoint, junit], inputs)
 
 
 def _deliver(
-    fly: Callable[[Any, bool], Any], out: Path | None, plot: Path | None, shows_progress: bool = True
+    fly: Callable[[Any, bool], Any],
+    out: Path | None,
+    plot: Path | None,
+    junit: Path | None = None,
+    shows_progress: bool = True,
 ) -> None:
     """Fly, and hand over the rows even if the flight ends early. `fly` takes `progress` and `extremes`."""
-    from aetherion_core.cli.display import note, show_frame, working
+    from aetherion_core.cli.display import note, show_frame, show_table, working
     from aetherion_core.studies import RunFailed, RunInterrupted
     from aetherion_core.studies.results import shown, tables
+    from aetherion_core.studies.results.junit import write_run
 
-    exit_code = 0
+    is_interrupted, failure = False, ""
     try:
         with working("Flying") if shows_progress else nullcontext() as progress:
             rows = fly(progress, bool(plot or not out))
     except (RunFailed, RunInterrupted) as early_end:
-        rows, exit_code = early_end.rows, 1 if isinstance(early_end, RunFailed) else 130
+        rows, failure, is_interrupted = early_end.rows, str(early_end), isinstance(early_end, RunInterrupted)
         note(f"Error: {early_end}")
         note(f"Kept the {len(rows)} rows up to t = {rows['time'].iloc[-1]:g} s.")
     if out:
@@ -49,17 +59,22 @@ def _deliver(
         note(f"Wrote {len(rows)} rows to {out}")
     else:
         show_frame(shown.of_run(rows))
+    if found := rows.attrs.get("verdicts"):
+        show_table(found[0], (each.values() for each in found))
+    if junit:
+        write_run(rows, failure, junit)
+        note(f"Wrote {junit}")
     if plot:
         from aetherion_core.studies import plots
 
         plots.save(plots.flight(rows), plot)
         note(f"Wrote {plot}")
-    raise typer.Exit(exit_code)
+    raise typer.Exit(130 if is_interrupted else 0 if rows.attrs["passed"] else 1)
 
 
 def run(
     scenario: ScenarioName,
-    out: options.TableFile = None,
+    out: options.FlightFile = None,
     plot: options.PlotFile = None,
     settings: options.Settings = None,
     checkpoint_at: Annotated[
@@ -72,11 +87,17 @@ def run(
     uncompiled: Annotated[
         bool, typer.Option("--uncompiled", help="Run your components as Python, for print and a debugger.")
     ] = False,
+    junit: options.JunitFile = None,
 ) -> None:
-    """Fly a scenario. --set also takes duration_s, step_s and output_step_s."""
+    """Fly a scenario. Exits 1 if it fails or misses a requirement.
+
+    --set also takes duration_s, step_s and output_step_s.
+    """
     from aetherion_core import studies
     from aetherion_core.cli.display import note
     from aetherion_core.studies.flight.saved_run import SavedRun
+    from aetherion_core.studies.models import open_rig
+    from aetherion_core.studies.results.exports import require_track
     from aetherion_core.studies.results.tables import require_no_rows_before
 
     if checkpoint and checkpoint_at is None:
@@ -86,13 +107,20 @@ def run(
         checkpoint = checkpoint or (
             out.with_suffix(".checkpoint") if out else Path(f"{loaded.name}.checkpoint")
         )
-    _require_result_files(out, plot, [*loaded.files, resume], checkpoint)
+    _require_result_files(out, plot, [*loaded.files, resume], checkpoint, junit)
+    if out and out.suffix.lower() == ".acmi":
+        rig = open_rig(loaded.model, loaded.controller, loaded.wiring)
+        require_track(
+            ["time", *(map(rig.port, set(loaded.outputs) - {"time"}) if loaded.outputs else rig.shown)]
+        )
     if out and resume:
         require_no_rows_before(out, SavedRun.read(resume).time_s)
     if checkpoint:
         note(f"The checkpoint at {checkpoint_at:g} s goes to {checkpoint}")
     fly = partial(studies.run, loaded, overrides, checkpoint_at, checkpoint, resume, uncompiled=uncompiled)
-    _deliver(fly, out, plot, shows_progress=not uncompiled)  # a live bar would hide a debugger's prompt
+    _deliver(
+        fly, out, plot, junit, shows_progress=not uncompiled
+    )  # a live bar would hide a debugger's prompt
 
 
 def validate(
@@ -102,9 +130,7 @@ def validate(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a page with the runs overlaid.")
     ] = None,
-    junit: Annotated[
-        Path | None, typer.Option(metavar="FILE.xml", help="Write the results as JUnit XML.")
-    ] = None,
+    junit: options.JunitFile = None,
 ) -> None:
     """Fly every NASA case against its tolerances. Exits 1 on a miss."""
     from aetherion_core import studies
@@ -162,17 +188,34 @@ def sweep(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Send the runs to this Dask cluster.")
     ] = None,
+    allow: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Let this share of the runs miss or fail, as in 0.05."),
+    ] = None,
+    junit: options.JunitFile = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the table of runs as .csv, .parquet or .mat."),
+    ] = None,
 ) -> None:
-    """Fly a scenario many times, with dispersions and independent gusts."""
+    """Fly a scenario many times, with dispersions and independent gusts. Exits 1 if too few runs pass."""
     from aetherion_core import studies
     from aetherion_core.cli.display import note, show_frame, working
-    from aetherion_core.studies.results import shown
+    from aetherion_core.files import require_suffix, require_writable
+    from aetherion_core.studies.monte_carlo.statistics import RESULT_FILES
+    from aetherion_core.studies.results import shown, tables
+    from aetherion_core.studies.results.junit import write_sweep
 
+    require_suffix(junit, tables.JUNIT_SUFFIXES)
+    require_suffix(save, tables.TABLE_SUFFIXES)
+    loaded = studies.load_scenario(scenario)
+    require_writable([junit], loaded.files)
+    require_writable([save, *(out / name for name in RESULT_FILES if save)], loaded.files)
     dispersions = {name: _dispersion(name, text) for name, text in options.pairs(vary).items()}
     try:
         with working("Sweeping") as progress:
             result = studies.sweep(
-                scenario,
+                loaded,
                 runs,
                 out,
                 seed,
@@ -181,6 +224,7 @@ def sweep(
                 workers,
                 scheduler,
                 progress,
+                allow,
             )
     except KeyboardInterrupt:
         note(f"Interrupted. The finished runs are kept in {out}, and the same command goes on from them.")
@@ -189,16 +233,23 @@ def sweep(
     failed = result.runs[result.runs["status"] != "ok"]
     impacts = result.runs["impact.time_s"].count() if "impact.time_s" in result.runs else 0
     grounded = f", {impacts} reached the ground" if impacts else ""
-    print(f"{runs} runs, {len(failed)} failed{grounded}. The results are in {out}")
+    print(f"{runs} runs, {len(failed)} failed{grounded}. The results are in {out}: open report.html.")
     for row in failed.head(3).itertuples():
         print(f"Run {row.run}: {row.reason}")
-    raise typer.Exit(1 if len(failed) == runs else 0)
+    if len(result.judgement.verdicts):
+        show_frame(result.judgement.verdicts)
+    print(result.judgement)
+    if junit:
+        write_sweep(loaded.name, result.judgement, junit)
+    if save:
+        tables.write_table(result.runs, save)
+    raise typer.Exit(0 if result.judgement.passed else 1)
 
 
 def replay(
     folder: Annotated[Path, typer.Argument(help="A sweep's folder.")],
     number: Annotated[int, typer.Argument(metavar="RUN", help="The run's number.")],
-    out: options.TableFile = None,
+    out: options.FlightFile = None,
     plot: options.PlotFile = None,
 ) -> None:
     """Fly one run of a sweep again, alone and with all outputs."""

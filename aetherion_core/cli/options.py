@@ -25,8 +25,13 @@ PlotFile = Annotated[
     Path | None, typer.Option("--plot", help="Draw the result in this .png, .svg or .pdf file.")
 ]
 TableFile = Annotated[
-    Path | None, typer.Option("--out", "-o", help="Write the result to this .csv or .parquet file.")
+    Path | None, typer.Option("--out", "-o", help="Write the result to this .csv, .parquet or .mat file.")
 ]
+FlightFile = Annotated[
+    Path | None,
+    typer.Option("--out", "-o", help="Write the result to this .csv, .parquet, .mat or .acmi file."),
+]
+JunitFile = Annotated[Path | None, typer.Option(metavar="FILE.xml", help="Write the verdicts as JUnit XML.")]
 
 
 def require_distinct(names: Iterable[str]) -> None:

@@ -64,7 +64,14 @@ def _copy(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _call(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    address, *values = arguments
+    prototype = ir.FunctionType(ir.IntType(32), [value.type for value in values])
+    return builder.call(builder.inttoptr(address, prototype.as_pointer()), values)
+
+
 def define_built_ins() -> None:
+    define(compiled.called_at, lambda *_: types.int32, _call)
     define(compiled.copy_words, lambda *_: types.none, _copy)
     define(compiled.words_of, lambda _: DOUBLES, _cast_pointer)
     define(compiled.bits_of, lambda _: types.CPointer(types.uint64), _cast_pointer)

@@ -3,7 +3,6 @@
 This runs in a process of its own (see toolchain.py), since it configures Numba for the whole process.
 """
 
-import ctypes
 import hashlib
 import re
 from collections.abc import Callable, Mapping
@@ -37,8 +36,7 @@ _MATHS_CALL = re.compile(r"^(declare double @[a-z0-9]+\([^)]*\)).*$", re.MULTILI
 
 def _argument_type(name: str, named_types: Mapping[str, Any]) -> Any:
     if name in named_types:
-        kind = named_types[name]  # a record's dtype, or the ctypes prototype of a function pointer
-        return numba.from_dtype(kind) if isinstance(kind, np.dtype) else numba.typeof(ctypes.cast(0, kind))
+        return numba.from_dtype(named_types[name])
     return numba.types.CPointer(_SCALARS[name[:-1]]) if name.endswith("*") else _SCALARS[name]
 
 

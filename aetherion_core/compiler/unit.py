@@ -1,6 +1,5 @@
 """Code that is compiled together, and a key that changes with any of it and with nothing else."""
 
-import ctypes
 import io
 import marshal
 import sys
@@ -86,7 +85,7 @@ def _key(entries: Entries, named_types: Mapping[str, Any]) -> str:
     numbers = {function: number for number, function in enumerate(functions)}
     parts = [_compiler_digest(), repr([(f.__name__, types) for f, types in entries.items()])]
     for name, kind in named_types.items():
-        parts.append(f"{name} {getattr(kind, '_argtypes_', kind)}")
+        parts.append(f"{name} {kind}")
     for function in functions:
         mark = mark_of(function)
         if function in entries or mark[0] in WITH_A_BODY:
@@ -104,8 +103,6 @@ def _pickled(job: Any) -> bytes:
         def reducer_override(self, value: Any) -> Any:
             if mark_of(value)[:1] == (LINKED,):  # leaves its Python stand-in behind
                 return linked, mark_of(value)[1:]
-            if isinstance(value, type) and hasattr(value, "_argtypes_"):
-                return ctypes.CFUNCTYPE, (value._restype_, *value._argtypes_)  # type: ignore[attr-defined]
             if isinstance(value, CodeType):  # cloudpickle would drop its file's name, which complaints need
                 return marshal.loads, (marshal.dumps(value),)
             return super().reducer_override(value)
@@ -122,7 +119,7 @@ def _declaration(function: Callable[..., Any], arguments: str) -> str:
 
 
 def unit_of(name: str, entries: Entries, named_types: Mapping[str, Any], **details: Any) -> Unit:
-    """`named_types` gives a record's dtype, or a function pointer's ctypes prototype, for a C type's name."""
+    """`named_types` gives a record's dtype for a C type's name."""
     key = digest([_key(entries, named_types), str(details.get("is_exported"))])
     declarations = tuple(_declaration(*entry) for entry in entries.items())
     return Unit(name, key, _pickled((entries, named_types)), declarations, **details)

@@ -31,6 +31,7 @@ from aetherion_core.vectors import ZERO, Vec3, add, cross, elementwise, scale, t
 _GYRO_GRADES = np.array([[0.0, 0.0], [0.75, 10.0], [0.25, 3.5], [0.002, 0.1]])  # deg, and deg/h
 _ACCELEROMETER_GRADES = np.array([[0.0, 0.0], [0.05, 2e-4], [0.03, 5e-5], [2.5e-5, 3.6e-6]])  # m/s, and m/s2
 _HOUR_S = 3600.0
+_MOST_TICKS_AT_ONCE = 1e6  # of the drift, in one step of the integrator. This bounds a step's work
 _SEED_STRIDE = 2.0**33
 _DRAWS_A_STREAM = 2.0**48  # the gusts have the first
 
@@ -67,7 +68,7 @@ class _Sensor(Component):
     flight_seed = Input("", source="turb.seed")
     own_seed = Input("", source="sensors.seed")
     is_chosen = Input("", source="imu.on")
-    is_needed = Input("", 0.0, source="control.on_sensors", private=True)
+    is_needed = Input("", source="imu_gyros.is_needed")
     is_on = State("")
     period_s = Input("s", source="imu.period_s")
 
@@ -114,11 +115,15 @@ class _Triad(_Sensor):
 
     def measure(self) -> None:
         tick, noise = self.tick(), ZERO
-        while self.next_tick <= tick and self.noise_rms + self.drift_rms > 0.0:
-            noise, fresh = _six_normals(self.seed(), self.stream, self.next_tick)
-            kept, added = self.drift_step if self.next_tick else (0.0, 1.0)
+        count = (
+            min(tick + 1.0 - self.next_tick, _MOST_TICKS_AT_ONCE) if self.noise_rms + self.drift_rms else 0.0
+        )
+        while count >= 1.0:
+            count -= 1.0
+            noise, fresh = _six_normals(self.seed(), self.stream, tick - count)
+            kept, added = self.drift_step if tick - count else (0.0, 1.0)
             self.drift = add(scale(kept, self.drift), scale(added, fresh))
-            self.next_tick += 1.0
+        self.next_tick = tick + 1.0
         errors = add(scale(self.noise_rms, noise), scale(self.drift_rms, self.drift))
         self.held = add(add(self.truth(), self.bias), errors)
 
@@ -137,6 +142,7 @@ class Gyros(_Triad):
         tunable=True,
     )
     is_chosen, period_s = _switch("imu", "the IMU"), _period("imu", 0.01)
+    is_needed = Input("", 0.0, source="control.on_sensors", private=True)
     grade = Parameter(
         "", 2.0, "0 ideal, 1 low, 2 middle, 3 high", name="imu.grade", minimum=0.0, maximum=3.0, whole=True
     )

@@ -6,14 +6,14 @@ import weakref
 from array import array
 from collections import deque
 from collections.abc import Sequence
-from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
+from ctypes import byref, c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import Any
 
 from aetherion_core.errors import AetherionError
 
 _CO_SIMULATION, _LAST_SUCCESSFUL_TIME = 1, 2
-_WARNING, _DISCARD = 1, 2
+WARNING, DISCARD, _ERROR = 1, 2, 3
 _Logger = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_int, c_char_p, c_char_p)
 _VALUE_TYPES: dict[str, Any] = {"Real": c_double, "Integer": c_int, "Boolean": c_int, "String": c_char_p}
 _ARGUMENTS: dict[str, list[Any]] = {
@@ -25,6 +25,7 @@ _ARGUMENTS: dict[str, list[Any]] = {
     "Terminate": [],
     "FreeInstance": [],
     "GetRealStatus": [c_int, c_void_p],
+    "GetBooleanStatus": [c_int, c_void_p],
     "GetFMUstate": [c_void_p],
     "SetFMUstate": [c_void_p],
     "FreeFMUstate": [c_void_p],
@@ -47,26 +48,36 @@ class _Callbacks(ctypes.Structure):
     _fields_ = (("logger", _Logger), ("unused", c_void_p * 4))
 
 
+class _Functions(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        raise FmuError(f"The FMU's library has no fmi2{name}.")
+
+
 class Library:
     def __init__(self, path: Path, guid: str) -> None:
         self.guid = guid
         library = ctypes.CDLL(str(path))
-        self.functions = {name: library[f"fmi2{name}"] for name in (*_ARGUMENTS, "Instantiate")}
-        for name, arguments in _ARGUMENTS.items():
-            self.functions[name].argtypes = [c_void_p, *arguments]
+        offered = [name for name in (*_ARGUMENTS, "Instantiate") if hasattr(library, f"fmi2{name}")]
+        self.functions = _Functions({name: library[f"fmi2{name}"] for name in offered})
+        for name in self.functions.keys() & _ARGUMENTS.keys():
+            self.functions[name].argtypes = [c_void_p, *_ARGUMENTS[name]]
         self.functions["Instantiate"].argtypes = [
             c_char_p,
             c_int,
             c_char_p,
             c_char_p,
-            POINTER(_Callbacks),
+            c_void_p,
             c_int,
             c_int,
         ]
         self.functions["Instantiate"].restype = c_void_p
         # These take ready-made C arguments. Only a step is long enough to release the GIL for.
         holding_gil = ctypes.PyDLL(str(path))
-        self.every_step = (holding_gil["fmi2SetReal"], holding_gil["fmi2GetReal"], library["fmi2DoStep"])
+        self.loaded = (library, holding_gil)
+        quick = ((holding_gil, "SetReal"), (holding_gil, "GetReal"), (library, "DoStep"))
+        self.every_step: list[Any] = [
+            owner[f"fmi2{name}"] if name in offered else None for owner, name in quick
+        ]
 
     def explained(self, text: str) -> str:
         """A logged error, with anything that Python knows of it."""
@@ -74,24 +85,30 @@ class Library:
 
 
 class Instance:
-    """One instance. Any status but fmi2OK raises FmuError with the FMU's own message."""
+    """One instance. A status worse than a warning raises FmuError with the FMU's own message."""
 
     def __init__(self, library: Library, resources: Path | None = None) -> None:
         self.functions, self._library = library.functions, library
-        messages: deque[tuple[int, bytes]] = deque(maxlen=1000)  # a law may warn at every step
-        self.messages = messages
-        self._callbacks = _Callbacks(_Logger(lambda *arguments: messages.append(arguments[2::2])))
+        self.messages: deque[tuple[int, bytes]] = deque(maxlen=1000)  # a law may warn at every step
         uri = resources.resolve().as_uri().encode() if resources else None
-        guid = library.guid.encode()
-        self.handle = self.functions["Instantiate"](
-            b"model", _CO_SIMULATION, guid, uri, self._callbacks, 0, 0
-        )
+        self.handle = self._instantiate(library.guid.encode(), uri)
         if not self.handle:
-            raise self.error()
-        weakref.finalize(self, self.functions["FreeInstance"], self.handle).atexit = False
+            raise self.error(_ERROR)
+        self._free = weakref.finalize(self, self.functions["FreeInstance"], self.handle)
+        self._free.atexit = False
         self._set_real, self._get_real, self._do_step = library.every_step
         self._pointer, self._time_s, self._step_s = c_void_p(self.handle), c_double(), c_double()
         self._prepared: dict[tuple[int, ...], tuple[Any, ...]] = {}
+
+    def _instantiate(self, guid: bytes, uri: bytes | None) -> int:
+        messages = self.messages
+        self._callbacks = _Callbacks(_Logger(lambda *arguments: messages.append(arguments[2::2])))
+        return self.functions["Instantiate"](
+            b"model", _CO_SIMULATION, guid, uri, byref(self._callbacks), 0, 0
+        )
+
+    def close(self) -> None:
+        self._free()
 
     def _take(self, *statuses: int) -> list[str]:
         logged = list(self.messages)
@@ -102,12 +119,12 @@ class Instance:
 
     def warnings(self) -> list[str]:
         """Those that the FMU has logged since they were last asked for."""
-        return self._take(_WARNING)
+        return self._take(WARNING)
 
-    def error(self) -> FmuError:
+    def error(self, status: int) -> FmuError:
         """The error for what the FMU has logged since the last one."""
-        kind = FmuEnded if any(status == _DISCARD for status, _ in self.messages) else FmuError
-        return kind(self._library.explained(" ".join(self._take(*range(_DISCARD, _DISCARD + 3)))))
+        kind = FmuEnded if status == DISCARD else FmuError
+        return kind(self._library.explained(" ".join(self._take(*range(DISCARD, DISCARD + 3)))))
 
     def time_s(self) -> float:
         """After a step that ended the flight, the time of that end."""
@@ -116,16 +133,16 @@ class Instance:
         return time_s.value
 
     def call(self, name: str, *arguments: Any) -> None:
-        if self.functions[name](self.handle, *arguments):
-            raise self.error()
+        if (status := self.functions[name](self.handle, *arguments)) > WARNING:
+            raise self.error(status)
 
     def set_up(self, start_s: float, stop_s: float | None = None) -> None:
         self.call("SetupExperiment", 0, 0.0, start_s, stop_s is not None, stop_s or 0.0)
 
     def step(self, time_s: float, step_s: float) -> None:
         self._time_s.value, self._step_s.value = time_s, step_s
-        if self._do_step(self._pointer, self._time_s, self._step_s, 1):
-            raise self.error()
+        if status := self._do_step(self._pointer, self._time_s, self._step_s, 1):
+            raise self.error(status)
 
     def _prepare(self, references: tuple[int, ...]) -> tuple[Any, ...]:
         """Masters ask for the same few lists at every step, so their C arguments are kept."""
@@ -144,16 +161,16 @@ class Instance:
     def get_reals(self, references: Sequence[int]) -> list[float]:
         key = tuple(references)
         arguments, values, _ = self._prepared.get(key) or self._prepare(key)
-        if self._get_real(*arguments):
-            raise self.error()
+        if status := self._get_real(*arguments):
+            raise self.error(status)
         return values.tolist()
 
     def set_reals(self, references: Sequence[int], new_values: Sequence[float]) -> None:
         key = tuple(references)
         arguments, values, fill = self._prepared.get(key) or self._prepare(key)
         fill(values, 0, *new_values)
-        if self._set_real(*arguments):
-            raise self.error()
+        if status := self._set_real(*arguments):
+            raise self.error(status)
 
     def get(self, kind: str, references: Sequence[int]) -> list[Any]:
         values = (_VALUE_TYPES[kind] * len(references))()

@@ -9,7 +9,7 @@ import numpy as np
 
 from aetherion_core.compiled import Buffer, Record, bits_of, compiled, inlined, linked_table, words_of
 from aetherion_core.environment.noise import scramble
-from aetherion_core.kernel import faults
+from aetherion_core.kernel import faults, tables
 from aetherion_core.kernel.faults import OK, fail
 from aetherion_core.kernel.record import INSTANTIATED, STEPPING, TERMINATED
 from aetherion_core.kernel.tables import row
@@ -111,6 +111,13 @@ def _is_plausible(fields: np.ndarray, saved: Record) -> bool:
         for i in range(len(fields) - 1):
             for slot in range(fields[i].slot, fields[i].slot + fields[i].count):
                 plausible = plausible and not math.isnan(words_of(saved)[slot])
+        # Out of these ranges, a step might never end.
+        clock, longest_wait_s = saved.clock, 0.0
+        for sampler in tables.samplers():
+            period_s = words_of(saved)[sampler.period]
+            plausible = plausible and 0.0 <= words_of(saved)[sampler.since] <= period_s
+            longest_wait_s = max(longest_wait_s, period_s)
+        plausible = plausible and 0.0 <= clock.ahead_s <= longest_wait_s and abs(clock.carry_s) < 1e-3
     return plausible
 
 

@@ -1,9 +1,10 @@
-"""A standalone archive, ready to instantiate."""
+"""An archive, ready to instantiate: one of our standalone ones, or any FMI 2.0 co-simulation FMU."""
 
 import io
 import zipfile
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import fmpy
@@ -15,6 +16,7 @@ from aetherion_core.host import HOST_FOLDER, SUFFIXES
 from aetherion_core.studies import angles
 
 MAX_UNPACKED_BYTES = 2**30
+_LARGEST_INTEGER = 2**31 - 1
 
 _Value = TypeVar("_Value")
 
@@ -38,34 +40,11 @@ def given_once(pairs: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
     return table
 
 
-class Fmu:
-    def __init__(self, content: bytes, library: Library | None = None) -> None:
-        self.content = content
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise AetherionError(f"The FMU unpacks to over the limit of {MAX_UNPACKED_BYTES // 2**20} MiB.")
-        description = fmpy.read_model_description(io.BytesIO(content), validate=False)
-        self.name, self.experiment = description.modelName, description.defaultExperiment
-        is_ours = (description.generationTool or "").startswith("aetherion-fmu")
-        if not is_ours or "resources/slavemodule.txt" in archive.namelist():
-            raise AetherionError(
-                f"{self.name} is not a standalone FMU from `aetherion build`. Run it with FMPy."
-            )
-        binary = f"binaries/{HOST_FOLDER}/{self.name}{SUFFIXES[HOST_FOLDER]}"
-        if binary not in archive.namelist():
-            raise AetherionError(
-                f"{self.name} has no binary for {HOST_FOLDER}. Build it with --platform all."
-            )
-        path = cached("unpacked", self.digest, lambda: archive.read(binary), SUFFIXES[HOST_FOLDER])
-        self._library = library or Library(path, description.guid)
-        self.variables: dict[str, Any] = {variable.name: variable for variable in description.modelVariables}
+class Ports:
+    """FMPy's variables by name. Strings are left out, since a study has only numbers."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return opened, (self.content,)  # a cluster's workers get the archive itself
-
-    @cached_property
-    def digest(self) -> str:
-        return digest([self.content])
+    name: str
+    variables: dict[str, Any]
 
     @cached_property
     def periods(self) -> dict[str, float]:
@@ -75,14 +54,8 @@ class Fmu:
     @cached_property
     def changeable(self) -> list[str]:
         """What can be set in flight."""
-        return [n for n, v in self.variables.items() if v.causality == "input" or v.variability == "tunable"]
-
-    def deck_digest(self) -> str:
-        """All that a sweep of format 1 knows of its FMU."""
-        archive = zipfile.ZipFile(io.BytesIO(self.content))
-        return digest(
-            archive.read(name) for name in sorted(archive.namelist()) if name.startswith("resources/")
-        )
+        tunable = (n for n in self.names("parameter") if self.variables[n].variability == "tunable")
+        return [*self.names("input"), *tunable]
 
     def names(self, *causalities: str) -> list[str]:
         return [name for name, variable in self.variables.items() if variable.causality in causalities]
@@ -97,31 +70,126 @@ class Fmu:
     def references(self, names: Iterable[str]) -> list[int]:
         return [self.variables[name].valueReference for name in names]
 
-    def instantiate(self) -> Instance:
-        return Instance(self._library)  # no deck is unpacked, so none can have been edited
+    def call_type(self, name: str) -> str:
+        """As in the names of FMI's functions."""
+        return "Integer" if self.variables[name].type == "Enumeration" else self.variables[name].type
+
+    def require_fit(self, name: str, value: float) -> None:
+        if self.call_type(name) == "Boolean" and value not in (0, 1):
+            raise AetherionError(f"{name} must be true or false, not {value:g}.")
+        if self.call_type(name) == "Integer" and (value % 1 or abs(value) > _LARGEST_INTEGER):
+            raise AetherionError(f"{name} must be a whole number of 32 bits, not {value:g}.")
+
+    def _by_type(self, names: Iterable[str]) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name in names:
+            groups.setdefault(self.call_type(name), []).append(name)
+        return groups
 
     def set(self, instance: Instance, values: Mapping[str, float]) -> None:
         given = self.by_port(values)
-        for kind in dict.fromkeys(self.variables[name].type for name in given):
-            names = [name for name in given if self.variables[name].type == kind]
-            for name in names if kind == "Boolean" else ():
-                if given[name] not in (0, 1):
-                    raise AetherionError(f"{name} must be true or false, not {given[name]:g}.")
+        for kind, names in self._by_type(given).items():
+            for name in names if kind != "Real" else ():
+                self.require_fit(name, given[name])
             instance.set(kind, self.references(names), [given[name] for name in names])
 
     def get(self, instance: Instance, names: list[str]) -> dict[str, float]:
-        return dict(zip(names, instance.get_reals(self.references(names)), strict=True))
+        found = dict.fromkeys(names, 0.0)
+        for kind, alike in self._by_type(names).items():
+            found.update(zip(alike, map(float, instance.get(kind, self.references(alike))), strict=True))
+        return found
+
+
+def _description(content: bytes) -> Any:
+    try:
+        description = fmpy.read_model_description(io.BytesIO(content), validate=False)
+    except KeyError:
+        raise
+    except Exception as error:  # FMPy has no exception of its own
+        raise AetherionError(f"The FMU's modelDescription.xml cannot be read: {error}") from None
+    if not description.fmiVersion.startswith("2.") or description.coSimulation is None:
+        kind = "co-simulation" if description.coSimulation else "model exchange"
+        raise AetherionError(
+            f"{description.modelName} is for FMI {description.fmiVersion} {kind}. "
+            "Export it for FMI 2.0 co-simulation."
+        )
+    for variable in description.modelVariables:
+        variable.unit = variable.unit or getattr(variable.declaredType, "unit", None)
+    return description
+
+
+class Fmu(Ports):
+    def __init__(self, content: bytes, library: Library | None = None) -> None:
+        self.content, archive = content, zipfile.ZipFile(io.BytesIO(content))
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise AetherionError(f"The FMU unpacks to over the limit of {MAX_UNPACKED_BYTES // 2**20} MiB.")
+        description = _description(content)
+        self.name, self.experiment, self._guid = (
+            description.modelName,
+            description.defaultExperiment,
+            description.guid,
+        )
+        self.variables = {
+            v.name: v for v in description.modelVariables if v.type != "String" and v.name != "time"
+        }
+        self.has_checkpoints = bool(description.coSimulation.canSerializeFMUstate)
+        self._is_python = "resources/slavemodule.txt" in archive.namelist()
+        self.is_foreign = self._is_python or not (description.generationTool or "").startswith(
+            "aetherion-fmu"
+        )
+        self._binary = (
+            f"binaries/{HOST_FOLDER}/{description.coSimulation.modelIdentifier}{SUFFIXES[HOST_FOLDER]}"
+        )
+        if self._binary not in archive.namelist():
+            remedy = "Export it for this platform" if self.is_foreign else "Build it with --platform all"
+            raise AetherionError(f"{self.name} has no binary for {HOST_FOLDER}. {remedy}.")
+        if not self.is_foreign:
+            path = cached("unpacked", self.digest, lambda: archive.read(self._binary), SUFFIXES[HOST_FOLDER])
+            self._library = library or Library(path, description.guid)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return opened, (self.content,)  # other processes get the archive itself
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([self.content])
+
+    def deck_digest(self) -> str:
+        """All that a sweep of format 1 knows of its FMU."""
+        archive = zipfile.ZipFile(io.BytesIO(self.content))
+        return digest(
+            archive.read(name) for name in sorted(archive.namelist()) if name.startswith("resources/")
+        )
+
+    def unpack(self, parent: Path) -> None:
+        """A foreign FMU needs this before it is instantiated."""
+        self._folder = parent / self.digest
+        if self.is_foreign and not self._folder.exists():
+            zipfile.ZipFile(io.BytesIO(self.content)).extractall(self._folder)
+
+    def instantiate(self) -> Instance:
+        if not self.is_foreign:
+            return Instance(self._library)  # no deck is unpacked, so none can have been edited
+        from aetherion_core.fmi.foreign import ForeignInstance  # slow to import
+
+        return ForeignInstance(
+            self._folder / self._binary, self._guid, self._folder / "resources", self._is_python
+        )
+
+    def initialise(self, instance: Instance, values: Mapping[str, float], time_s: float = 0.0) -> None:
+        given = self.by_port(values)
+        inputs = {name: given.pop(name) for name in list(given) if self.variables[name].causality == "input"}
+        self.set(instance, given)
+        instance.set_up(time_s)
+        instance.call("EnterInitializationMode")
+        self.set(instance, inputs)
+        instance.call("ExitInitializationMode")
+        self.set(instance, inputs)  # ours take an input at its default for untouched, and have replaced it
 
     def start(self, values: Mapping[str, float]) -> Instance:
         """An instance that has been given the values, and initialised at t = 0."""
         instance = self.instantiate()
-        self.set(instance, values)
-        instance.call("EnterInitializationMode")
-        instance.call("ExitInitializationMode")
-        # The FMU takes an input at its default for untouched, and has replaced it by the trim's.
-        self.set(
-            instance, {n: v for n, v in values.items() if self.variables[self.port(n)].causality == "input"}
-        )
+        self.initialise(instance, values)
         return instance
 
 

@@ -3,7 +3,7 @@
 import logging
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -15,6 +15,7 @@ from aetherion_core.compiler import platforms
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.fmi.model import Model, compile_all
 from aetherion_core.studies.fmu import Fmu, match_name, opened
+from aetherion_core.studies.rig import Rig, rigged
 
 if TYPE_CHECKING:
     from aetherion_core.modelling import System
@@ -82,7 +83,9 @@ def _open_script(path: Path, name: str, uncompiled: bool) -> Fmu:
     with user_file.imported(user_file.python_file(path)) as module:
         systems = {system.name: system for system in systems_in(module)}
         if not systems:
-            raise AetherionError(f"{path} defines no Component and no System. Run a subclass with FMPy.")
+            raise AetherionError(
+                f"{path} defines no Component and no System. Build a subclass, and name its .fmu."
+            )
         if name not in systems and (name or len(systems) > 1):
             raise AetherionError(
                 f"Name one of the systems, as in {path.name}:{min(systems)}.{suggestion(name, systems)}"
@@ -90,15 +93,36 @@ def _open_script(path: Path, name: str, uncompiled: bool) -> Fmu:
         return _open_system(systems[name or min(systems)], uncompiled)
 
 
-def open_fmu(model: ModelSource, uncompiled: bool = False) -> Fmu:
+def open_fmu(model: ModelSource) -> Fmu:
+    """One of our standalone FMUs, which can be called in this process."""
+    fmu = open_any(model)
+    if fmu.is_foreign:
+        raise AetherionError(
+            f"{fmu.name} is not a standalone FMU from `aetherion build`. Only run and sweep take it."
+        )
+    return fmu
+
+
+def open_rig(model: str, controller: str, wiring: Mapping[str, str], uncompiled: bool = False) -> Rig:
+    scripts = [name for name in (model, controller) if (file_of(name)[0] or Path()).suffix.lower() == ".py"]
+    if uncompiled and not scripts:
+        raise AetherionError(f"Only a Python file can run uncompiled, and the model is {model}.")
+    members = [open_any(name, uncompiled) if name else None for name in (model, controller)]
+    rig = rigged(*members, tuple(wiring.items()))
+    if uncompiled and rig.is_foreign:
+        raise AetherionError(
+            "Another tool's FMU flies in a process of its own, where nothing can run uncompiled."
+        )
+    return rig
+
+
+def open_any(model: ModelSource, uncompiled: bool = False) -> Fmu:
     """A Python file is read anew each time, so that an edit always counts."""
     if not isinstance(model, str | Path):
         return _open_system(model, uncompiled)
     path, name = file_of(model)
     if path and path.suffix.lower() == ".py":
         return _open_script(path, name, uncompiled)
-    if uncompiled:
-        raise AetherionError(f"Only a Python file can run uncompiled, and the model is {model}.")
     if path is None:
         return _open_built_in(match_name(str(model), BUILT_IN, "model"))
     try:

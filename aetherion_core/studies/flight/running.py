@@ -1,17 +1,18 @@
 """One run of a scenario, as a table."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location, require_writable
+from aetherion_core.studies.flight.apart import FlightApart, flight_of
 from aetherion_core.studies.flight.flying import Flight, Progress, RunFailed
 from aetherion_core.studies.flight.saved_run import SavedRun, may_replace
-from aetherion_core.studies.models import open_fmu
+from aetherion_core.studies.models import open_rig
+from aetherion_core.studies.results import verdicts
 from aetherion_core.studies.results.main_outputs import main_outputs
 from aetherion_core.studies.scenario import settings
 from aetherion_core.studies.scenario.file import ScenarioSource, load_scenario
@@ -26,30 +27,53 @@ class RunInterrupted(KeyboardInterrupt):
     rows: pd.DataFrame
 
 
-@contextmanager
-def keeping_rows(flight: Flight) -> Iterator[None]:
-    """If the flight ends early, its rows travel with the exception. The FMU's warnings are logged."""
-    try:
-        yield
-    except RunFailed as failure:
-        failure.rows = flight.table()
-        raise
-    except KeyboardInterrupt:
-        interrupt = RunInterrupted("The run was interrupted.")
-        interrupt.rows = flight.table()
-        raise interrupt from None
-    finally:
-        for text in flight.notes()[:_MOST_NOTES]:
-            logging.getLogger("aetherion").warning(text)
+def _result(flight: Flight | FlightApart, has_failed: bool) -> pd.DataFrame:
+    recording, status = flight.recording, flight.status
+    rows, found = recording.table(), verdicts.of_run(flight.schedule, recording.margins(has_failed))
+    extras = {"impact": status.impact, "stopped_by": recording.stopped_by(), "verdicts": found}
+    rows.attrs.update({key: value for key, value in extras.items() if value})
+    rows.attrs["passed"] = not has_failed and all(each["verdict"] == verdicts.PASS for each in found)
+    return rows
 
 
-def _save_checkpoint(flight: Flight, at_s: float, path: Path, progress: Progress | None) -> None:
+def flown(
+    schedule: Schedule,
+    drawn: Mapping[str, float],
+    extremes: Iterable[str],
+    progress: Progress | None,
+    saved: SavedRun | None = None,
+    on_the_way: Callable[[Flight | FlightApart], None] = lambda flight: None,
+) -> pd.DataFrame:
+    """If the flight ends early, its rows travel with the exception. The FMUs' warnings are logged."""
+    with flight_of(schedule, extremes) as flight:
+        flight.start(drawn, saved)
+        try:
+            on_the_way(flight)
+            flight.fly_to(schedule.step_count, progress)
+        except RunFailed as failure:
+            failure.rows = _result(flight, True)
+            raise
+        except KeyboardInterrupt:
+            interrupt = RunInterrupted("The run was interrupted.")
+            interrupt.rows = _result(flight, True)
+            raise interrupt from None
+        finally:
+            for text in list(dict.fromkeys(flight.status.notes))[-_MOST_NOTES:]:
+                logging.getLogger("aetherion").warning(text)
+        return _result(flight, False)
+
+
+def _save_checkpoint(
+    flight: Flight | FlightApart, at_s: float, path: Path, progress: Progress | None
+) -> None:
     step = flight.schedule.steps_in(at_s, "The checkpoint's time") if at_s else 0
-    if step < flight.steps_done or at_s > flight.schedule.duration_s:
+    if step < flight.status.steps_done or at_s > flight.schedule.duration_s:
         raise AetherionError(f"The checkpoint's time, {at_s:g} s, is outside this run.")
     flight.fly_to(step, progress)
-    if flight.has_ended:
-        raise RunFailed(f"The flight ended at t = {flight.time_s:g} s, before the checkpoint's time.")
+    if flight.status.has_ended:
+        raise RunFailed(
+            f"The flight ended at t = {flight.recording.time_s:g} s, before the checkpoint's time."
+        )
     try:
         flight.saved().write(path)
     except (OSError, AetherionError) as error:
@@ -80,7 +104,8 @@ def run(
         uncompiled: Run the components of a Python file as Python, so that print and a debugger work.
 
     Returns:
-        A `time` column, and one for each port.
+        A `time` column, and one for each port. `attrs["passed"]` says whether every requirement was met,
+        and `attrs["verdicts"]` has each one's verdict and margin.
 
     Raises:
         RunFailed, RunInterrupted: The run ended early. Both carry the rows so far. HitGround is a RunFailed.
@@ -92,15 +117,19 @@ def run(
             raise AetherionError(f"Cannot write a checkpoint over {file}, which is none. Name another file.")
     elif checkpoint_file is not None:
         raise AetherionError("checkpoint_file needs checkpoint_at_s. To go on from a file, use resume.")
-    fmu = open_fmu(loaded.model, uncompiled)
-    schedule = Schedule(settings.applied(loaded, fmu, overrides), fmu)
+    rig = open_rig(loaded.model, loaded.controller, loaded.wiring, uncompiled)
+    for member in rig.members if checkpoint_at_s is not None else ():
+        if member.is_foreign and not member.has_checkpoints:
+            raise AetherionError(
+                f"{member.name} cannot serialise its state, so this run can have no checkpoint."
+            )
+    schedule = Schedule(settings.applied(loaded, rig, overrides), rig)
     settings.require_effect(schedule, loaded, is_resumed=resume is not None)
     watched = schedule.columns if loaded.outputs else main_outputs(schedule.columns)
-    flight = Flight(
-        schedule, {}, SavedRun.read(Path(resume)) if resume else None, watched if extremes else ()
-    )
-    with keeping_rows(flight):
+
+    def save_checkpoint(flight: Flight | FlightApart) -> None:
         if checkpoint_at_s is not None:
             _save_checkpoint(flight, checkpoint_at_s, file, progress)
-        flight.fly_to(schedule.step_count, progress)
-    return flight.table()
+
+    saved = SavedRun.read(Path(resume)) if resume else None
+    return flown(schedule, {}, watched if extremes else (), progress, saved, save_checkpoint)

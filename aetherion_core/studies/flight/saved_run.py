@@ -3,13 +3,14 @@
 import base64
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import write_whole
 
-FORMAT, FORMAT_VERSION = "aetherion-run-checkpoint", 1
+FORMAT, FORMAT_VERSION = "aetherion-run-checkpoint", 2
+_STATES = ("state", "controller_state")
 MAX_FILE_BYTES = 16 * 2**20
 
 
@@ -34,11 +35,18 @@ class SavedRun:
     initial_inputs: dict[str, float]  # what relative commands are added to
     track_ft: float
     state: bytes
+    # Version 1 has none of these.
+    controller: str = ""
+    controller_state: bytes = b""
+    findings: dict[str, list[float]] = field(default_factory=dict)  # of the requirements and stops so far
 
     def write(self, path: Path) -> None:
-        content = {**asdict(self), "state": base64.b64encode(self.state).decode()}
+        content = {**asdict(self), **{key: base64.b64encode(getattr(self, key)).decode() for key in _STATES}}
         document = {"format": FORMAT, "version": FORMAT_VERSION, "crc32": _checksum(content), "run": content}
-        write_whole(path, json.dumps(document, indent=1).encode())
+        text = json.dumps(document, indent=1).encode()
+        if len(text) > MAX_FILE_BYTES:
+            raise AetherionError(f"it would be over the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        write_whole(path, text)
 
     @classmethod
     def read(cls, path: Path) -> "SavedRun":
@@ -50,12 +58,13 @@ class SavedRun:
         try:
             document = json.loads(path.read_bytes())
             kind, version, content = document["format"], document["version"], document["run"]
-            if (kind, version, document["crc32"]) == (FORMAT, FORMAT_VERSION, _checksum(content)):
-                return cls(**{**content, "state": base64.b64decode(content["state"])})
-        except (ValueError, KeyError, TypeError, RecursionError):
+            is_known = version in range(1, FORMAT_VERSION + 1)
+            if is_known and (kind, document["crc32"]) == (FORMAT, _checksum(content)):
+                return cls(**{**content, **{key: base64.b64decode(content.get(key, "")) for key in _STATES}})
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise refusal from None
-        if kind == FORMAT and version != FORMAT_VERSION:
+        if kind == FORMAT and not is_known:
             raise AetherionError(
-                f"{path} has format version {version}, and this release reads {FORMAT_VERSION}."
+                f"{path} has format version {version}, and this release reads 1 to {FORMAT_VERSION}."
             )
         raise refusal

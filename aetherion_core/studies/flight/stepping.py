@@ -1,61 +1,92 @@
-"""The loop that steps an FMU through its FMI functions. It is compiled, and runs without the GIL."""
+"""The loop that steps a rig through its FMUs' FMI functions. It is compiled, and runs without the GIL."""
 
 import ctypes
 import math
 import threading
-import time
-from collections.abc import Iterator
-from ctypes import CFUNCTYPE, c_double, c_int32, c_int64, c_uint64, c_void_p
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from aetherion_core.compiled import Buffer, Record, blank, doubles, inlined
+from aetherion_core.compiled import Buffer, Record, called_at, doubles, inlined
 from aetherion_core.compiler import platforms, toolchain
 from aetherion_core.compiler.unit import unit_of
-from aetherion_core.fmi.library import Instance
 
 # A row's span: of each spanned column, the least value since the row before, the latest and the greatest.
 LOW, END, HIGH = range(3)
-_BURST_S = 0.1  # Python gets its turn, and sees an interrupt, about this often
+# A transfer is one call of an fmi2Get or fmi2Set function, for values that lie side by side.
+MEMBER, FUNCTION, INSTANCE, REFERENCES, COUNT, OFFSET, IS_SET, IS_REAL, TRANSFER_SIZE = range(9)
+# The transfers come in these groups. The four in the middle are the wires', each way.
+INPUTS, GET_FEEDBACK, SET_FEEDBACK, GET_COMMANDS, SET_COMMANDS, TRACK, WATCHED, ROW, GROUP_COUNT = range(9)
+# A check is a requirement or a stop, on a watched value. The last four are what it has found.
+COLUMN, KIND, LEAST, MOST, PERIOD, FROM, TO, ORIGIN, MARGIN, WHEN, VALUE, CHECK_SIZE = range(12)
+THROUGHOUT, AT_END, STOP = range(3)  # its kind
+FLYING, FAILED, STOPPED = range(3)
 
-# Addresses travel as integers, so that the loop can point into a row.
-_VALUES_CALL = CFUNCTYPE(c_int32, c_uint64, c_uint64, c_uint64, c_uint64)
-_STEP_CALL = CFUNCTYPE(c_int32, c_uint64, c_double, c_double, c_int32)
-_ADDRESSES = (
-    *("instance", "inputs_at", "rows_at", "flags_at", "velocity_at"),
-    *(f"{kind}_references" for kind in ("input", "real", "flag", "velocity")),
-)
-_COUNTS = ("step", "last_step", "input_count", "real_count", "flag_count", "row_count", "span_count")
-_JOB = np.dtype(
-    [
-        *((name, "i8") for name in (*_ADDRESSES, *_COUNTS, "track_input")),
-        *doubles("time_s", "track_ft", across=2, velocity=2),
-    ]
-)
+_WARNING = 1  # the worst FMI status that lets a run go on
+# Addresses travel as integers, so that a call can point into a row.
+_ADDRESSES = ("inputs_at", "rows_at", "spare_at", "whole_at")
+_COUNTS = ("step", "last_step", "input_count", "width", "row_count", "span_count", "check_count")
+# `spare` has the watched values, and from these offsets the track's velocity and the wires'.
+_OFFSETS = ("track_offset", "feedback_offset", "commands_offset", "spare_size")
+JOB = np.dtype([
+    *((name, "i8") for name in (*_ADDRESSES, *_COUNTS, *_OFFSETS, "track_input", "member", "status")),
+    ("groups", "i8", GROUP_COUNT + 1),
+    ("steppers", "i8", (2, 2)),  # the model's and the controller's fmi2DoStep and instance
+    *doubles("time_s", "track_ft", across=2),
+])  # fmt: skip
+_BUFFERS = "int64_t*, uint32_t*, double*, double*, double*, double*, double*"
 _first_use = threading.Lock()
 
 
 @inlined
-def _read_row(job: Record, get_real: Any, get_boolean: Any, rows: Buffer, row: int, flags: Buffer) -> int:
-    """Fill in the columns after the time, which is at `rows[row]`. Returns an FMI status."""
-    status = get_real(job.instance, job.real_references, job.real_count, job.rows_at + 8 * (row + 1))
-    if job.flag_count and not status:
-        status = get_boolean(job.instance, job.flag_references, job.flag_count, job.flags_at)
-        for flag in range(job.flag_count):
-            rows[row + 1 + job.real_count + flag] = flags[flag]
-    return status
+def _transfer(
+    job: Record, transfers: Buffer, whole: Buffer, group: int, values: Buffer, values_at: int, base: int
+) -> bool:
+    """Returns whether a call failed. Integers and Booleans pass through `whole`."""
+    for number in range(job.groups[group], job.groups[group + 1]):
+        at = TRANSFER_SIZE * number
+        first, count, is_real = base + transfers[at + OFFSET], transfers[at + COUNT], transfers[at + IS_REAL]
+        if transfers[at + IS_SET] and not is_real:
+            for i in range(count):
+                whole[i] = np.int32(np.rint(values[first + i]))
+        job.member, place = transfers[at + MEMBER], values_at + 8 * first if is_real else job.whole_at
+        job.status = called_at(
+            transfers[at + FUNCTION], transfers[at + INSTANCE], transfers[at + REFERENCES], count, place
+        )
+        if job.status > _WARNING:
+            return True
+        if not (transfers[at + IS_SET] or is_real):
+            for i in range(count):
+                values[first + i] = np.int32(whole[i])
+    return False
 
 
 @inlined
-def _widen_span(
-    spans: Buffer, span: int, width: int, rows: Buffer, row: int, spanned: Buffer, periods: Buffer
-) -> None:
+def _pass_on(
+    job: Record, transfers: Buffer, whole: Buffer, group: int, spare: Buffer, first: int, end: int
+) -> bool:
+    """Along wires. After `spare`'s values come a factor for each, and then an offset."""
+    if _transfer(job, transfers, whole, group, spare, job.spare_at, first):
+        return True
+    for i in range(first, end):
+        spare[i] = spare[i] * spare[job.spare_size + i] + spare[2 * job.spare_size + i]
+    return _transfer(job, transfers, whole, group + 1, spare, job.spare_at, first)
+
+
+@inlined
+def _step(job: Record, member: int, time_s: float, step_s: float) -> bool:
+    job.member = member
+    job.status = called_at(job.steppers[member, 0], job.steppers[member, 1], time_s, step_s, 1)
+    return job.status > _WARNING
+
+
+@inlined
+def _widen_span(spans: Buffer, span: int, width: int, watched: Buffer, periods: Buffer) -> None:
     """An angle goes on through its seam. The period of any other column is infinite."""
     low, end, high = span + LOW * width, span + END * width, span + HIGH * width
     for column in range(width):
-        value, period = rows[row + 1 + spanned[column]], periods[column]
+        value, period = watched[column], periods[column]
         back = spans[end + column] - value
         if abs(back) > 0.5 * period:
             value += period * np.rint(back / period)
@@ -73,149 +104,99 @@ def _open_next_span(spans: Buffer, span: int, width: int) -> None:
         spans[following + HIGH * width + column] = -math.inf
 
 
-def step_through(
-    job: Record,
-    set_real: Any,
-    do_step: Any,
-    get_real: Any,
-    get_boolean: Any,
-    plan: Buffer,
-    inputs: Buffer,
-    rows: Buffer,
-    spans: Buffer,
-    spanned: Buffer,
-    periods: Buffer,
-    flags: Buffer,
-) -> int:
-    """`plan` has three numbers a step: its time, its length, and whether to record its end.
+@inlined
+def _check(checks: Buffer, at: int, watched: Buffer, time_s: float) -> bool:
+    """Keep the least margin. Returns whether it is a stop whose condition has come."""
+    value, least, most, period = (
+        watched[int(checks[at + COLUMN])],
+        checks[at + LEAST],
+        checks[at + MOST],
+        checks[at + PERIOD],
+    )
+    if math.isnan(checks[at + ORIGIN]):  # it is relative to the first value
+        checks[at + ORIGIN] = value
+    if not checks[at + FROM] <= time_s <= checks[at + TO]:
+        return False
+    value -= checks[at + ORIGIN]
+    if period < math.inf:
+        middle = 0.5 * (least + most) if most - least < math.inf else 0.0
+        value += period * np.rint((middle - value) / period)
+    margin = min(value - least, most - value) if math.isfinite(value) else -math.inf
+    if checks[at + KIND] == AT_END or not margin >= checks[at + MARGIN]:
+        checks[at + MARGIN], checks[at + WHEN], checks[at + VALUE] = margin, time_s, value
+    return checks[at + KIND] == STOP and margin < 0.0 and math.isfinite(value)
 
-    Returns 1 if the FMU failed, at `job.step`.
-    """
-    width = job.real_count + job.flag_count
+
+@inlined
+def _observe(
+    job: Record, transfers: Buffer, whole: Buffer, spare: Buffer, rows: Buffer, spans: Buffer,
+    periods: Buffer, checks: Buffer, is_recorded: bool,
+) -> int:  # fmt: skip
+    """At `job.time_s`."""
+    if _transfer(job, transfers, whole, WATCHED, spare, job.spare_at, 0):
+        return FAILED
+    row, span, is_stopped = job.row_count * (1 + job.width), job.row_count * 3 * job.span_count, False
+    for check in range(job.check_count):
+        is_stopped |= _check(checks, CHECK_SIZE * check, spare, job.time_s)
+    _widen_span(spans, span, job.span_count, spare, periods)
+    if is_recorded or is_stopped:
+        if _transfer(job, transfers, whole, ROW, rows, job.rows_at, row + 1):
+            return FAILED
+        _open_next_span(spans, span, job.span_count)
+        rows[row] = job.time_s
+        job.row_count += 1
+    return STOPPED if is_stopped else FLYING
+
+
+def take_row(
+    job: Record, transfers: Buffer, whole: Buffer, spare: Buffer, rows: Buffer, spans: Buffer,
+    periods: Buffer, checks: Buffer,
+) -> int:  # fmt: skip
+    return _observe(job, transfers, whole, spare, rows, spans, periods, checks, True)
+
+
+def step_through(
+    job: Record, transfers: Buffer, whole: Buffer, spare: Buffer, rows: Buffer, spans: Buffer,
+    periods: Buffer, checks: Buffer, plan: Buffer, inputs: Buffer,
+) -> int:  # fmt: skip
+    """`plan` has three numbers a step: its time, its length, and whether to record its end."""
     for step in range(job.step, job.last_step):
         time_s, step_s, is_recorded = plan[3 * step], plan[3 * step + 1], plan[3 * step + 2] != 0.0
         if job.track_input >= 0:
-            if get_real(job.instance, job.velocity_references, 2, job.velocity_at):
-                return 1
+            if _transfer(job, transfers, whole, TRACK, spare, job.spare_at, job.track_offset):
+                return FAILED
             inputs[step * job.input_count + job.track_input] += job.track_ft
-            job.track_ft += step_s * (job.across[0] * job.velocity[0] + job.across[1] * job.velocity[1])
-        if job.input_count and set_real(
-            job.instance, job.input_references, job.input_count, job.inputs_at + 8 * step * job.input_count
+            north, east = spare[job.track_offset], spare[job.track_offset + 1]
+            job.track_ft += step_s * (job.across[0] * north + job.across[1] * east)
+        if _transfer(job, transfers, whole, INPUTS, inputs, job.inputs_at, step * job.input_count):
+            return FAILED
+        if job.steppers[1, 0] and (
+            _pass_on(job, transfers, whole, GET_FEEDBACK, spare, job.feedback_offset, job.commands_offset)
+            or _step(job, 1, time_s, step_s)
+            or _pass_on(job, transfers, whole, GET_COMMANDS, spare, job.commands_offset, job.spare_size)
         ):
-            return 1
-        if do_step(job.instance, time_s, step_s, 1):
-            return 1
-        row, span = job.row_count * (1 + width), job.row_count * 3 * job.span_count
-        if (is_recorded or job.span_count) and _read_row(job, get_real, get_boolean, rows, row, flags):
-            return 1
+            return FAILED
+        if _step(job, 0, time_s, step_s):
+            return FAILED
         job.step, job.time_s = step + 1, time_s + step_s
-        if job.span_count:
-            _widen_span(spans, span, job.span_count, rows, row, spanned, periods)
-            if is_recorded:
-                _open_next_span(spans, span, job.span_count)
-        if is_recorded:
-            rows[row] = job.time_s
-            job.row_count += 1
-    return 0
+        state = _observe(job, transfers, whole, spare, rows, spans, periods, checks, is_recorded)
+        if state != FLYING:
+            return state
+    return FLYING
 
 
 @cache
-def _compiled_loop() -> Any:
-    arguments = (
-        "job, values, step, values, values, double*, double*, double*, double*, uint32_t*, double*, uint32_t*"
-    )
-    types = {"job": _JOB, "values": _VALUES_CALL, "step": _STEP_CALL}
-    unit = unit_of("the stepping loop", {step_through: arguments}, types, is_exported=True)
-    loop = ctypes.CDLL(str(toolchain.library(toolchain.Recipe((unit,), {}), platforms.host()))).step_through
-    loop.argtypes, loop.restype = [c_void_p] * 12, c_int64
-    return loop
+def _library() -> Any:
+    entries = {take_row: f"job, {_BUFFERS}", step_through: f"job, {_BUFFERS}, double*, double*"}
+    unit = unit_of("the stepping loop", entries, {"job": JOB}, is_exported=True)  # type: ignore[arg-type]
+    library = ctypes.CDLL(str(toolchain.library(toolchain.Recipe((unit,), {}), platforms.host())))
+    for entry, arguments in entries.items():
+        function = getattr(library, entry.__name__)
+        function.argtypes, function.restype = [ctypes.c_void_p] * (arguments.count(",") + 1), ctypes.c_int64
+    return library
 
 
-class Stepper:
-    """Drives one instance, and records it. Lists are of value references; `flags` are the Boolean outputs.
-
-    The loop counts its own rows, so an interrupt at any moment loses none.
-    """
-
-    def __init__(
-        self,
-        instance: Instance,
-        time_s: float,
-        most_rows: int,
-        inputs: list[int],
-        reals: list[int],
-        flags: list[int],
-    ) -> None:
-        with _first_use:
-            self._loop = _compiled_loop()
-        self._instance, self._burst_steps = instance, 1
-        self._functions = [
-            ctypes.cast(instance.functions[n], c_void_p)
-            for n in ("SetReal", "DoStep", "GetReal", "GetBoolean")
-        ]
-        self._references = [np.array(references, np.uint32) for references in (inputs, reals, flags, [0, 0])]
-        self._rows = np.empty((most_rows, 1 + len(reals) + len(flags)))
-        self._rows[0] = time_s, *instance.get_reals(reals), *instance.get("Boolean", flags)
-        self._flags = np.empty(len(flags), np.uint32)
-
-        self.job = job = blank(_JOB)
-        job.instance, job.time_s, job.row_count, job.track_input = instance.handle, time_s, 1, -1
-        job.input_count, job.real_count, job.flag_count = len(inputs), len(reals), len(flags)
-        job.input_references, job.real_references, job.flag_references, job.velocity_references = (
-            references.ctypes.data for references in self._references
-        )
-        job.rows_at, job.flags_at = self._rows.ctypes.data, self._flags.ctypes.data
-        self.keep_spans([], [])
-
-    def follow_track(
-        self, input_position: int, velocity: list[int], across_ft_per_m: tuple[float, float]
-    ) -> None:
-        """Add to one input the integral of the velocity across a track."""
-        self._references[3][:] = velocity
-        self.job.track_input, self.job.across = input_position, across_ft_per_m
-        self.job.velocity_at = self.job.velocity.ctypes.data
-
-    def keep_spans(self, columns: list[int], periods: list[float]) -> None:
-        """Read these columns at every step, recorded or not. Call this before the first."""
-        self._spanned, self._periods = np.array(columns, np.uint32), np.array(periods)
-        self._spans, self.job.span_count = np.empty((len(self._rows) + 1, 3, len(columns))), len(columns)
-        self._spans[:2] = self._rows[0, 1:][columns]
-        self._spans[1, LOW], self._spans[1, HIGH] = math.inf, -math.inf
-
-    @property
-    def rows(self) -> np.ndarray:
-        """So far: the time, the reals and the flags."""
-        return self._rows[: self.job.row_count]
-
-    @property
-    def spans(self) -> np.ndarray:
-        """One for each row, and one for the steps since the last row."""
-        return self._spans[: self.job.row_count + 1]
-
-    def record_end(self, reals: list[float], flags: list[bool]) -> None:
-        """The row at which the FMU ended the flight, within a step."""
-        job, time_s = self.job, self._instance.time_s()
-        row = job.row_count
-        if time_s - self._rows[row - 1, 0] < 1e-10:  # it ended as the step began, and that row is there
-            row -= 1
-        self._rows[row] = time_s, *reals, *flags
-        spans, rows, count = self._spans.reshape(-1), self._rows.reshape(-1), job.span_count
-        _widen_span(
-            spans, 3 * count * row, count, rows, row * self._rows.shape[1], self._spanned, self._periods
-        )
-        _open_next_span(spans, 3 * count * row, count)
-        job.time_s, job.row_count = self._rows[row, 0], row + 1
-
-    def advance(self, plan: np.ndarray, inputs: np.ndarray) -> Iterator[None]:
-        """Take the steps in bursts, and yield after each. Raises FmuError if the FMU fails."""
-        job, step = self.job, 0
-        job.step, job.inputs_at = 0, inputs.ctypes.data
-        buffers = (plan, inputs, self._rows, self._spans, self._spanned, self._periods, self._flags)
-        arguments = (job.base.ctypes.data, *self._functions, *(buffer.ctypes.data for buffer in buffers))
-        while step < len(plan):
-            count, began_s = min(self._burst_steps, len(plan) - step), time.perf_counter()
-            job.last_step = step = step + count
-            if self._loop(*arguments):
-                raise self._instance.error()
-            self._burst_steps = math.ceil(count * _BURST_S / max(time.perf_counter() - began_s, 1e-6))
-            yield
+def compiled_loop() -> Any:
+    """It has `take_row` and `step_through`, which take their buffers' addresses."""
+    with _first_use:
+        return _library()

@@ -12,7 +12,7 @@ def draw(schedule: Schedule, seed: int, number: int, shares_stream: bool) -> dic
     A sweep begun in format 1 `shares_stream`: its ports draw from one, in the order of their names.
     """
     random, values, place = np.random.default_rng([seed, number]), {}, number
-    if SEED_PORT in schedule.fmu.variables:
+    if SEED_PORT in schedule.rig.variables:
         values[SEED_PORT] = float(random.integers(2**53))
     dispersions = schedule.scenario.dispersions
     for name in sorted(dispersions) if shares_stream else dispersions:

@@ -1,8 +1,9 @@
-"""A sweep is of one FMU. It keeps a copy, and goes on and replays with that."""
+"""A sweep is of one model and one controller. It keeps copies, and goes on and replays with those."""
 
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,47 +13,72 @@ from aetherion_core.errors import AetherionError
 from aetherion_core.files import write_whole
 from aetherion_core.studies import angles
 from aetherion_core.studies.fmu import Fmu
-from aetherion_core.studies.models import file_of, is_file, open_fmu
+from aetherion_core.studies.models import file_of, is_file, open_any
 from aetherion_core.studies.monte_carlo.journal import Journal
 from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, Outcome, fly
-from aetherion_core.studies.scenario.schedule import Schedule
+from aetherion_core.studies.rig import Rig, rigged
+from aetherion_core.studies.scenario.definition import Scenario
+from aetherion_core.studies.scenario.schedule import NASAS_LAW, Schedule
 
-FILE_NAME = "flown.fmu"
+FILE_NAME, CONTROLLER_FILE = "flown.fmu", "flown_controller.fmu"
 # Another build of the same vehicle differs by the solver's tolerance: of an output's range, and of its size.
 _OF_RANGE, _OF_SIZE = 1e-3, 1e-6
 
 
-def kept(journal: Journal) -> Fmu | None:
+def kept(journal: Journal, role: str = "fmu") -> Fmu | None:
     """None if the sweep is of format 1, or its copy is gone or is for another platform."""
-    path = journal.folder / FILE_NAME
-    if not (journal.definition["fmu"] and path.exists()):
+    path = journal.folder / (FILE_NAME if role == "fmu" else CONTROLLER_FILE)
+    if not (journal.definition[role] and path.exists()):
         return None
-    if digest([path.read_bytes()]) != journal.definition["fmu"]:
+    if digest([path.read_bytes()]) != journal.definition[role]:
         raise AetherionError(f"{path} is not the FMU that the sweep flew. Restore it, or remove it.")
     with suppress(AetherionError, OSError):
-        return open_fmu(path)
+        return open_any(path)
     return None
 
 
-def keep(journal: Journal, fmu: Fmu) -> None:
-    path = journal.folder / FILE_NAME
+def controller_of(journal: Journal, name: str) -> Fmu | None:
+    """For a scenario that names this controller. As with the model, a path means the file that is there."""
+    own, file = kept(journal, "controller"), file_of(name)[0]
+    is_same_name = name.lower() == journal.scenario.controller.lower()
+    controller = (
+        own if is_same_name and own and not (file and file.exists()) else open_any(name) if name else None
+    )
+    if (controller and controller.digest) != journal.definition["controller"]:
+        raise AetherionError(f"{journal.folder} holds a sweep with another controller. Use another folder.")
+    return controller
+
+
+def as_flown(journal: Journal, fmu: Fmu, controller: Fmu | None = None) -> tuple[Scenario, Rig]:
+    """A sweep from before F16ClosedLoop had a law of its own stays with NASA's."""
+    scenario = journal.scenario
+    if journal.definition["had_only_nasas_law"] and NASAS_LAW in fmu.variables:
+        scenario = replace(scenario, parameters={**scenario.parameters, NASAS_LAW: 1.0})
+    controller = controller or kept(journal, "controller") or controller_of(journal, scenario.controller)
+    return scenario, rigged(fmu, controller, tuple(scenario.wiring.items()))
+
+
+def keep(journal: Journal, rig: Rig) -> None:
+    fmu, path = rig.members[0], journal.folder / FILE_NAME
+    if rig.controller and not (journal.folder / CONTROLLER_FILE).exists():
+        write_whole(journal.folder / CONTROLLER_FILE, rig.controller.content)
     if path.exists() and journal.definition["fmu"]:
         journal.go_on_with(journal.definition["fmu"])
         return
-    require_room(journal.folder, fmu)
+    require_room(journal.folder, rig)
     journal.go_on_with(fmu.digest)
     write_whole(path, fmu.content)
 
 
-def require_room(folder: Path, fmu: Fmu) -> None:
-    path = folder / FILE_NAME
-    if path.exists() and path.read_bytes() != fmu.content:
-        raise AetherionError(f"{path} is in the way of the sweep's copy of its FMU. Move it.")
+def require_room(folder: Path, rig: Rig) -> None:
+    for fmu, path in zip(rig.members, (folder / FILE_NAME, folder / CONTROLLER_FILE), strict=False):
+        if path.exists() and path.read_bytes() != fmu.content:
+            raise AetherionError(f"{path} is in the way of the sweep's copy of its FMU. Move it.")
 
 
 def require_same_flights(journal: Journal, fmu: Fmu, outcomes: Iterable[Outcome]) -> None:
     """An FMU that the journal cannot vouch for must fly the stored runs as they were flown."""
-    schedule = Schedule(journal.scenario, fmu, HISTORY_INTERVALS)
+    schedule = Schedule(*as_flown(journal, fmu), HISTORY_INTERVALS)
     for stored in outcomes:
         again = fly(schedule, stored.run, stored.values, None)
         for name, old, new in zip(schedule.columns, stored.history.T, again.history.T, strict=True):
@@ -87,7 +113,7 @@ def _is_same_built_in(journal: Journal, model: str) -> bool:
 
 def named(journal: Journal, model: str) -> Fmu:
     """The FMU that `model` names, unless the journal's digests show that the sweep flew another."""
-    fmu, recorded = open_fmu(model), journal.definition["fmu"]
+    fmu, recorded = open_any(model), journal.definition["fmu"]
     is_same = fmu.digest == recorded if recorded else fmu.deck_digest() == journal.definition["decks"]
     if not (is_same or _is_same_built_in(journal, model)):
         way_on = f"name {journal.folder / FILE_NAME} as the model" if kept(journal) else "restore that FMU"

@@ -13,8 +13,9 @@ import numpy as np
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies.monte_carlo.outcome import Outcome
 from aetherion_core.studies.scenario.definition import Command, Dispersion, Scenario
+from aetherion_core.studies.scenario.requirements import Requirement, Stop
 
-FILE_NAME, FORMAT_VERSION = "journal.sqlite", 2
+FILE_NAME, FORMAT_VERSION = "journal.sqlite", 3
 _WAL_BYTE, _WAL_MARK = 18, b"\2"  # in SQLite's file header
 
 
@@ -27,6 +28,8 @@ def _scenario_from_json(stored: dict[str, Any]) -> Scenario:
         "commands": tuple(Command(**command) for command in stored["commands"]),
         "inputs": {name: np.array(column) for name, column in stored["inputs"].items()},
         "outputs": tuple(stored["outputs"]),
+        "requirements": tuple(Requirement(**terms) for terms in stored.get("requirements", ())),
+        "stops": tuple(Stop(**terms) for terms in stored.get("stops", ())),
         "dispersions": {
             name: Dispersion(d["kind"], tuple(d["numbers"])) for name, d in stored["dispersions"].items()
         },
@@ -42,7 +45,7 @@ class Journal:
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder, self._database = folder, database
         self.definition: dict[str, Any] = {}  # empty until the sweep has begun
-        self._version = FORMAT_VERSION
+        self.version = FORMAT_VERSION
         if self._has_table("sweep"):
             self._read_definition()
 
@@ -53,9 +56,15 @@ class Journal:
                 raise AetherionError(
                     f"{path} has format version {version}, and this release reads 1 to {FORMAT_VERSION}."
                 )
-            self._version = version
+            self.version = version
+            implied = {
+                "fmu": None,
+                "controller": None,
+                "shares_stream": version == 1,
+                "had_only_nasas_law": version < 3,
+            }
             try:
-                self.definition = {"fmu": None, "shares_stream": version == 1, **json.loads(text)}
+                self.definition = {**implied, **json.loads(text)}
                 self.scenario = _scenario_from_json(self.definition["scenario"])
             except (ValueError, KeyError, TypeError):
                 raise AetherionError(f"{path} is damaged: its scenario cannot be read.") from None
@@ -66,9 +75,14 @@ class Journal:
             self._database.execute("BEGIN IMMEDIATE")
             yield
 
-    def begin(self, scenario: Scenario, seed: int, fmu_digest: str) -> None:
+    def begin(self, scenario: Scenario, seed: int, fmu_digest: str, controller_digest: str | None) -> None:
         """If another process has begun a sweep here meanwhile, its definition stands."""
-        definition = {"scenario": scenario_to_json(scenario), "seed": seed, "fmu": fmu_digest}
+        definition = {
+            "scenario": scenario_to_json(scenario),
+            "seed": seed,
+            "fmu": fmu_digest,
+            "controller": controller_digest,
+        }
         with self._transaction():
             self._database.execute(
                 "CREATE TABLE IF NOT EXISTS sweep (id INTEGER PRIMARY KEY, version INTEGER, definition TEXT)"
@@ -83,10 +97,10 @@ class Journal:
         self._read_definition()
 
     def go_on_with(self, fmu_digest: str) -> None:
-        """Name the FMU of the runs to come, and bring a journal of format 1 to the present one."""
+        """Name the FMU of the runs to come, and bring an older journal to the present format."""
         # Format 1 used a write-ahead log, which needs memory that a network disk cannot share.
         self._database.execute("PRAGMA journal_mode = DELETE")
-        if (self._version, self.definition["fmu"]) == (FORMAT_VERSION, fmu_digest):
+        if (self.version, self.definition["fmu"]) == (FORMAT_VERSION, fmu_digest):
             return
         with self._transaction():
             if "extremes" not in (column[1] for column in self._database.execute("PRAGMA table_info(runs)")):
@@ -114,29 +128,38 @@ class Journal:
         ]
         with self._transaction():
             self._database.executemany("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-            if impacts := [(o.run, json.dumps(o.impact)) for o in outcomes if o.impact]:
-                self._database.execute(
-                    "CREATE TABLE IF NOT EXISTS impacts (run INTEGER PRIMARY KEY, impact TEXT)"
-                )
-                self._database.executemany("INSERT OR IGNORE INTO impacts VALUES (?, ?)", impacts)
+            impacts = {o.run: o.impact for o in outcomes if o.impact}
+            findings = {o.run: [o.margins, o.stopped_by] for o in outcomes if o.margins or o.stopped_by}
+            for table, column, entries in (("impacts", "impact", impacts), ("findings", "found", findings)):
+                if entries:
+                    self._database.execute(
+                        f"CREATE TABLE IF NOT EXISTS {table} (run INTEGER PRIMARY KEY, {column} TEXT)"
+                    )
+                    texts = ((run, json.dumps(entry)) for run, entry in entries.items())
+                    self._database.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", texts)
 
     def _has_table(self, name: str) -> bool:
         return bool(self._database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone())
 
     def _outcomes(self, choice: str, *numbers: int) -> list[Outcome]:
-        outcomes, has_impacts = [], self._has_table("impacts")
-        impacts = dict(
-            self._database.execute(f"SELECT * FROM impacts {choice}", numbers) if has_impacts else ()
+        outcomes = []
+        impacts, findings = (
+            dict(
+                self._database.execute(f"SELECT * FROM {table} {choice}", numbers)
+                if self._has_table(table)
+                else ()
+            )
+            for table in ("impacts", "findings")
         )
         for row in self._database.execute(f"SELECT * FROM runs {choice}", numbers):
             run, drawn, reason, end_time_s, statistics, history = row[:6]
-            extremes = row[6] if self._version > 1 else None
+            extremes = row[6] if self.version > 1 else None
             table = np.frombuffer(statistics, "<f8").reshape(3, -1)
             samples = np.frombuffer(history, "<f8").reshape(-1, table.shape[1])
             bounds = np.frombuffer(extremes, "<f8").reshape(2, *samples.shape) if extremes else None
-            impact = json.loads(impacts.get(run, "{}"))
+            ending = (json.loads(impacts.get(run, "{}")), *json.loads(findings.get(run, "[]")))
             outcomes.append(
-                Outcome(run, json.loads(drawn), reason, end_time_s, table, samples, bounds, impact)
+                Outcome(run, json.loads(drawn), reason, end_time_s, table, samples, bounds, *ending)
             )
         return outcomes
 

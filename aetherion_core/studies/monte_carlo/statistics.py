@@ -15,11 +15,21 @@ from aetherion_core.files import replacing
 from aetherion_core.studies import angles
 from aetherion_core.studies.monte_carlo.journal import Journal
 from aetherion_core.studies.monte_carlo.outcome import Outcome
+from aetherion_core.studies.monte_carlo.report import write_report
+from aetherion_core.studies.results import junit, verdicts
 from aetherion_core.studies.results.tables import write_table
 from aetherion_core.studies.scenario.schedule import Schedule
 
 PERCENTILES = {"min": 0, "p5": 5, "p25": 25, "p50": 50, "p75": 75, "p95": 95, "max": 100}
-RESULT_FILES = ("runs.parquet", "histories.parquet", "envelope.parquet", "summary.csv", "envelope.png")
+REPORT_FILES = ("junit.xml", "report.html")  # since format 3
+RESULT_FILES = (
+    "runs.parquet",
+    "histories.parquet",
+    "envelope.parquet",
+    "summary.csv",
+    "envelope.png",
+    *REPORT_FILES,
+)
 _STATISTICS = ("final", "min", "max")
 _VALUES_IN_MEMORY = 400_000
 
@@ -31,9 +41,11 @@ class SweepResult:
     summary: pd.DataFrame  # percentiles of those statistics, over the runs that flew to the end
     envelope: pd.DataFrame  # percentiles of each output over time, over the runs still flying
     units: dict[str, str]  # of each output
+    judgement: verdicts.Judgement  # `passed`, the pass rate and its bound, `verdicts` and `drivers`
 
 
-def _run_rows(batch: list[Outcome], outputs: list[str]) -> pd.DataFrame:
+def _run_rows(batch: list[Outcome], schedule: Schedule) -> pd.DataFrame:
+    outputs, columns = schedule.columns, [verdicts.margin_column(r.label) for r in schedule.requirements]
     heads = pd.DataFrame(
         {
             "run": o.run,
@@ -42,6 +54,8 @@ def _run_rows(batch: list[Outcome], outputs: list[str]) -> pd.DataFrame:
             **o.values,
             "end_time_s": o.end_time_s,
             **{f"impact.{name}": value for name, value in o.impact.items()},
+            **({"stopped_by": o.stopped_by} if schedule.stops else {}),
+            **{column: found[0] for column, found in zip(columns, o.margins, strict=True)},
         }
         for o in batch
     )
@@ -135,7 +149,7 @@ def _history_rows(batch: list[Outcome], times: np.ndarray, schema: pa.Schema) ->
 def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult:
     """Write the results of the first `run_count` runs beside the journal."""
     folder, names, times = journal.folder, schedule.columns, schedule.row_times_s()
-    periods, tables, starts = [schedule.fmu.periods.get(name) for name in names], [], []
+    periods, tables, starts = [schedule.rig.periods.get(name) for name in names], [], []
     runs_at_once = max(1, _VALUES_IN_MEMORY // (len(times) * len(names)))
     schema = pa.schema([("run", pa.int64()), *((name, pa.float64()) for name in ("time", *names))])
     with (
@@ -149,7 +163,7 @@ def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult
             histories = np.array([[o.history, *np.asarray(o.extremes)] for o in batch])
             spill.write(histories.transpose(2, 3, 1, 0).tobytes())
             starts.append(histories[:, 0, 0].copy())
-            tables.append(_run_rows(batch, names))
+            tables.append(_run_rows(batch, schedule))
             writer.write_table(_history_rows(batch, times, schema))
         envelope = _envelope(_bands(spill, list(map(len, tables)), periods * len(times)), schedule)
 
@@ -163,4 +177,7 @@ def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult
 
     title = f"{schedule.scenario.name}: {run_count} runs, {(runs['status'] != 'ok').sum()} failed"
     plots.save(plots.sweep_envelope(envelope, schedule.units(), title), folder / "envelope.png")
-    return SweepResult(folder, runs, summary, envelope, schedule.units())
+    judgement = verdicts.of_sweep(schedule, runs)
+    junit.write_sweep(schedule.scenario.name, judgement, folder / "junit.xml")
+    write_report(folder, schedule, runs, summary, judgement)
+    return SweepResult(folder, runs, summary, envelope, schedule.units(), judgement)

@@ -10,33 +10,43 @@ import pandas as pd
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location, require_writable
-from aetherion_core.studies.flight.flying import Flight, Progress
-from aetherion_core.studies.flight.running import keeping_rows
-from aetherion_core.studies.fmu import Fmu
-from aetherion_core.studies.models import open_fmu
+from aetherion_core.studies.flight.flying import Progress
+from aetherion_core.studies.flight.running import flown
+from aetherion_core.studies.models import open_rig
 from aetherion_core.studies.monte_carlo import flown_fmu
 from aetherion_core.studies.monte_carlo import journal as journals
 from aetherion_core.studies.monte_carlo.draws import draw
 from aetherion_core.studies.monte_carlo.journal import Journal
 from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, Outcome
-from aetherion_core.studies.monte_carlo.statistics import RESULT_FILES, SweepResult, collect
+from aetherion_core.studies.monte_carlo.statistics import REPORT_FILES, RESULT_FILES, SweepResult, collect
 from aetherion_core.studies.monte_carlo.workers import Workers, cluster, threads
 from aetherion_core.studies.results.main_outputs import main_outputs
+from aetherion_core.studies.rig import Rig
 from aetherion_core.studies.scenario import settings
 from aetherion_core.studies.scenario.definition import Dispersion, Scenario
 from aetherion_core.studies.scenario.file import ScenarioSource, load_scenario
 from aetherion_core.studies.scenario.schedule import Schedule
 
 MAX_RUNS = 1_000_000
-# Where a scenario came from, and not what it flies.
-_LABELS = ("name", "model", "source_file", "inputs_file", "sounding_file")
+# Where a scenario came from and how it is judged, and not what it flies.
+_LABELS = (
+    "name",
+    "model",
+    "controller",
+    "source_file",
+    "inputs_file",
+    "sounding_file",
+    "allowed_share",
+    "timeout_s",
+)
 
 
 def _swept(
-    loaded: Scenario, fmu: Fmu, overrides: Mapping[str, float] | None, vary: Mapping[str, Dispersion] | None
+    loaded: Scenario, rig: Rig, overrides: Mapping[str, float] | None, vary: Mapping[str, Dispersion] | None
 ) -> Scenario:
-    outputs = loaded.outputs or tuple(main_outputs(fmu.names("output", "input")))
-    return replace(settings.applied(loaded, fmu, overrides, vary), outputs=outputs)
+    judged = (rig.port(requirement.port) for requirement in loaded.requirements)
+    outputs = loaded.outputs or tuple(dict.fromkeys([*main_outputs(rig.shown), *judged]))
+    return replace(settings.applied(loaded, rig, overrides, vary), outputs=outputs)
 
 
 def _has_begun(folder: Path) -> bool:
@@ -51,15 +61,18 @@ def _begin(folder: Path, schedule: Schedule, seed: int) -> None:
         raise AetherionError(
             f"{folder / name} is in the way, and belongs to no sweep that can go on. Use another folder."
         )
-    flown_fmu.require_room(folder, schedule.fmu)
+    flown_fmu.require_room(folder, schedule.rig)
     folder.mkdir(parents=True, exist_ok=True)
     with journals.opened(folder, to_write=True) as journal:
-        journal.begin(schedule.scenario, seed, schedule.fmu.digest)
+        controller = schedule.rig.controller
+        journal.begin(
+            schedule.scenario, seed, schedule.rig.members[0].digest, controller.digest if controller else None
+        )
 
 
-def _require_same(journal: Journal, fmu: Fmu, scenario: Scenario, seed: int) -> None:
+def _require_same(journal: Journal, rig: Rig, scenario: Scenario, seed: int) -> None:
     stored = journal.scenario
-    stored = replace(stored, parameters={fmu.port(name): v for name, v in stored.parameters.items()})
+    stored = replace(stored, parameters={rig.port(name): v for name, v in stored.parameters.items()})
     found = {**journals.scenario_to_json(stored), "seed": journal.definition["seed"]}
     wanted = {**journals.scenario_to_json(scenario), "seed": seed}
     if changed := [key for key in found if key not in _LABELS and found[key] != wanted[key]]:
@@ -96,6 +109,7 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    allowed_share: float | None = None,
 ) -> SweepResult:
     """Fly the runs that a folder does not have yet, and write the results there.
 
@@ -109,6 +123,7 @@ def sweep(
         workers: How many threads fly; by default one a core.
         scheduler: The address of a Dask cluster to fly on, in place of threads.
         progress: Called with the runs done, and their total.
+        allowed_share: How many of the runs may miss or fail, from 0 to 1, in place of the scenario's.
     """
     if not (0 < runs <= MAX_RUNS and seed >= 0 and (workers is None or 0 < workers <= 1024)):
         raise AetherionError(
@@ -117,17 +132,23 @@ def sweep(
     if workers and scheduler:
         raise AetherionError("--workers cannot take effect with --scheduler: the cluster has its own.")
     loaded, folder = load_scenario(scenario), Path(out)
+    loaded = loaded if allowed_share is None else replace(loaded, allowed_share=allowed_share)
     require_writable((folder / name for name in (journals.FILE_NAME, *RESULT_FILES)), loaded.files)
     if not _has_begun(folder):
-        fmu = open_fmu(loaded.model)
-        schedule = Schedule(_swept(loaded, fmu, overrides, vary), fmu, HISTORY_INTERVALS)
+        rig = open_rig(loaded.model, loaded.controller, loaded.wiring)
+        schedule = Schedule(_swept(loaded, rig, overrides, vary), rig, HISTORY_INTERVALS)
         settings.require_effect_in_sweep(schedule, loaded, overrides)
         _begin(folder, schedule, seed)
     with journals.opened(folder, to_write=True) as journal:
         fmu = flown_fmu.to_go_on(journal, loaded.model)
-        _require_same(journal, fmu, _swept(loaded, fmu, overrides, vary), seed)
-        flown_fmu.keep(journal, fmu)
-        schedule = Schedule(journal.scenario, fmu, HISTORY_INTERVALS)
+        stored, rig = flown_fmu.as_flown(journal, fmu, flown_fmu.controller_of(journal, loaded.controller))
+        _require_same(journal, rig, _swept(loaded, rig, overrides, vary), seed)
+        for name in REPORT_FILES if journal.version < 3 else ():
+            if (folder / name).exists():
+                raise AetherionError(f"{folder / name} is in the way of the sweep's own. Move it.")
+        flown_fmu.keep(journal, rig)
+        stored = replace(stored, allowed_share=loaded.allowed_share, timeout_s=loaded.timeout_s)
+        schedule = Schedule(stored, rig, HISTORY_INTERVALS)
         with cluster(schedule, scheduler) if scheduler else threads(schedule, workers) as pool:
             _fly_missing(journal, schedule, runs, pool, progress)
         return collect(journal, schedule, runs)
@@ -137,7 +158,10 @@ def files_of(folder: Location, near: Path | None = None) -> list[Path]:
     """What a sweep wrote and what it read. Its scenario may have moved since, to the folder `near`."""
     with journals.opened(Path(folder)) as journal:
         read = journal.scenario.files
-    own = [Path(folder, name) for name in (journals.FILE_NAME, flown_fmu.FILE_NAME, *RESULT_FILES)]
+    own = [
+        Path(folder, name)
+        for name in (journals.FILE_NAME, flown_fmu.FILE_NAME, flown_fmu.CONTROLLER_FILE, *RESULT_FILES)
+    ]
     return [*own, *read, *(near / path.name for path in read if near)]
 
 
@@ -155,15 +179,13 @@ def replay(
         outcomes = journal.outcomes(number, number + 1) if 0 <= number < MAX_RUNS else []
         if not outcomes:
             raise AetherionError(f"The sweep in {folder} has no finished run {number}.")
-        scenario, fmu = journal.scenario, flown_fmu.kept(journal)
+        fmu = flown_fmu.kept(journal)
         if fmu is None or outcomes[0].extremes is None:  # the second: it was flown before any FMU was kept
-            fmu = fmu or flown_fmu.named(journal, scenario.model)
+            fmu = fmu or flown_fmu.named(journal, journal.scenario.model)
             flown_fmu.check_replay(journal, fmu, outcomes)
-    schedule = Schedule(replace(scenario, name=f"{scenario.name}, run {number}", outputs=()), fmu)
-    watched = {*main_outputs(schedule.columns), *Schedule(scenario, fmu, HISTORY_INTERVALS).columns}
-    flight = Flight(
-        schedule, outcomes[0].values, None, [n for n in schedule.columns if extremes and n in watched]
+        scenario, rig = flown_fmu.as_flown(journal, fmu)
+    schedule = Schedule(replace(scenario, name=f"{scenario.name}, run {number}", outputs=()), rig)
+    watched = {*main_outputs(schedule.columns), *Schedule(scenario, rig, HISTORY_INTERVALS).columns}
+    return flown(
+        schedule, outcomes[0].values, [n for n in schedule.columns if extremes and n in watched], progress
     )
-    with keeping_rows(flight):
-        flight.fly_to(schedule.step_count, progress)
-    return flight.table()

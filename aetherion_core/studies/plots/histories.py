@@ -13,6 +13,7 @@ from aetherion_core.studies.plots.figures import literal, time_panels, titled
 from aetherion_core.studies.results.main_outputs import main_outputs
 from aetherion_core.studies.results.shown import shown
 
+_MOST_PANELS = 24
 _MOST_BAND_POINTS = 4000  # more than a panel has pixels
 
 
@@ -98,7 +99,8 @@ def flight(rows: pd.DataFrame) -> Figure:
 
 
 def sweep_envelope(envelope: pd.DataFrame, units: Mapping[str, str], title: str) -> Figure:
-    figure, names = titled(title, 12, 8), main_outputs(units)
+    names = list(units) if len(units) <= _MOST_PANELS else main_outputs(units)
+    figure = titled(title, 12, max(8.0, 0.6 * len(names)))
     panels = time_panels(figure, len(names))
     for panel, name in zip(panels, names, strict=True):
         rows, factor = envelope[envelope["output"] == name], _label(panel, name, units[name])

@@ -16,7 +16,7 @@ _MOST = 12
 
 def main_outputs(available: Collection[str]) -> list[str]:
     """A vehicle's usual ones, and then those of the user's own components."""
-    for wanted in (_AIRCRAFT, _ROCKET):
+    for wanted in (_ROCKET, _AIRCRAFT):
         if all(name in available for name in wanted if name.startswith("out.")):
             own = [name for name in available if not name.startswith(_OURS)]
             return [name for name in wanted if name in available] + own[: _MOST // 2]

@@ -9,6 +9,7 @@ import numpy as np
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies.models import file_of
+from aetherion_core.studies.scenario.requirements import Requirement, Stop
 
 DISTRIBUTIONS = ("normal", "uniform", "grid")
 INTERPOLATIONS = ("linear", "hold")
@@ -63,12 +64,22 @@ class Scenario:
     source_file: str = ""  # where the scenario came from
     expect_ground: bool = False  # if so, a flight that ends there is no failure
     sounding_file: str = ""  # where the parameters of the wind profile came from
+    controller: str = ""  # another FMU, named like the model, that drives it
+    wiring: Mapping[str, str] = field(default_factory=dict)  # from an input to the other FMU's output
+    requirements: tuple[Requirement, ...] = ()
+    stops: tuple[Stop, ...] = ()
+    allowed_share: float = 0.0  # of a sweep's runs, that may miss or fail
+    timeout_s: float = 30.0  # of wall time, for one call of another tool's FMU
 
     def __post_init__(self) -> None:
-        for name in TIMING_KEYS:
+        for name in (*TIMING_KEYS, "timeout_s"):
             value = getattr(self, name)
             if value is not None and not 0.0 < value < math.inf:
                 raise AetherionError(f"{name} must be a positive number, not {value:g}.")
+        if not 0.0 <= self.allowed_share < 1.0:
+            raise AetherionError(
+                f"allowed_share must be from 0 to below 1, as in 0.05, not {self.allowed_share:g}."
+            )
         if self.interpolation not in INTERPOLATIONS:
             raise AetherionError(f'interpolation must be "linear" or "hold", not {self.interpolation!r}.')
         if self.inputs:
@@ -79,6 +90,11 @@ class Scenario:
 
     @property
     def files(self) -> list[Path]:
-        """What it was read from, and its FMU if that is a file."""
-        read = (self.source_file, self.inputs_file, self.sounding_file, file_of(self.model)[0])
+        """What it was read from, and its FMUs if they are files."""
+        read = (
+            self.source_file,
+            self.inputs_file,
+            self.sounding_file,
+            *(file_of(m)[0] for m in (self.model, self.controller)),
+        )
         return [Path(path) for path in read if path]

@@ -2,13 +2,14 @@
 
 import tomllib
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.files import Location
 from aetherion_core.studies.fmu import given_once, match_name
-from aetherion_core.studies.models import is_file
+from aetherion_core.studies.models import BUILT_IN, is_file
 from aetherion_core.studies.scenario.definition import (
     DISTRIBUTIONS,
     INTERPOLATIONS,
@@ -18,6 +19,7 @@ from aetherion_core.studies.scenario.definition import (
     Scenario,
 )
 from aetherion_core.studies.scenario.input_table import read_inputs
+from aetherion_core.studies.scenario.requirements import Requirement, Stop
 from aetherion_core.studies.scenario.sounding import read_sounding
 
 ScenarioSource: TypeAlias = Scenario | Location
@@ -27,7 +29,7 @@ MAX_FILE_BYTES = 4 * 2**20
 NASA_FOLDER = Path(__file__).with_name("nasa")
 NASA_CASES = {path.stem: path for path in sorted(NASA_FOLDER.glob("*.toml"), key=lambda path: path.stem)}
 
-_NUMBER_KEYS = (*TIMING_KEYS, "track_course_deg")
+_NUMBER_KEYS = (*TIMING_KEYS, "track_course_deg", "allowed_share", "timeout_s")
 _KEYS = (
     "format",
     "model",
@@ -40,6 +42,10 @@ _KEYS = (
     "dispersions",
     "expect_ground",
     "sounding",
+    "controller",
+    "wiring",
+    "requirements",
+    "stops",
 )
 _TYPE_NAMES = {str: "text in quotes", list: "a list", dict: "a table", bool: "true or false"}
 
@@ -116,16 +122,42 @@ def _dispersion(key: str, numbers: Any) -> tuple[str, Dispersion]:
     )
 
 
+def _checks(given: dict[str, Any], key: str, kind: Any) -> tuple[Any, ...]:
+    """The requirements, or the stops."""
+    types: dict[str, Any] = {field.name: field.type for field in fields(kind)}
+    checks = []
+    for table in _typed(f"[[{key}]]", given.get(key, []), list):
+        values = given_once(
+            (match_name(k, types, f"key of [[{key}]]:"), v) for k, v in _typed(key, table, dict).items()
+        )
+        if "port" not in values:
+            raise AetherionError(f'each of [[{key}]] needs a port, as in port = "out.alt_m".')
+        checks.append(
+            kind(
+                **{
+                    k: _typed(k, v, types[k]) if types[k] in (str, bool) else _number(k, v)
+                    for k, v in values.items()
+                }
+            )
+        )
+    return tuple(checks)
+
+
+def _located(path: Path, key: str, given: dict[str, Any]) -> str:
+    name = _typed(key, given.get(key, ""), str).strip()
+    return str((path.parent / name).absolute()) if is_file(name) else name
+
+
 def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
     given = given_once((match_name(key, _KEYS, "key"), value) for key, value in document.items())
     if given.get("format", FORMAT_VERSION) != FORMAT_VERSION:
         raise AetherionError(f"format {given['format']!r} is not one that this release reads.")
     parameters = given_once(_flattened(_typed("parameters", given.get("parameters", {}), dict)))
-    for misplaced in parameters.keys() & set(_KEYS):
+    wiring = given_once(_flattened(_typed("wiring", given.get("wiring", {}), dict)))
+    for misplaced in (parameters.keys() | wiring.keys() - {"inputs", "outputs"}) & set(_KEYS):
         raise AetherionError(f"{misplaced} must stand above the first [table].")
     if "model" not in given:
         raise AetherionError('the key "model" is missing. Write, for example, model = "F16Plant".')
-    model = _typed("model", given["model"], str).strip()
     dispersions = _flattened(_typed("dispersions", given.get("dispersions", {}), dict))
     interpolation = _typed("interpolation", given.get("interpolation", "linear"), str)
     if "interpolation" in given and "inputs" not in given:
@@ -139,7 +171,11 @@ def _scenario(path: Path, document: dict[str, Any]) -> Scenario:
     )
     numbers: dict[str, Any] = {key: _number(key, given[key]) for key in _NUMBER_KEYS if key in given}
     return Scenario(
-        model=str((path.parent / model).absolute()) if is_file(model) else model,
+        model=_located(path, "model", given) or match_name("", BUILT_IN, "model"),
+        controller=_located(path, "controller", given),
+        wiring={target: _typed(f"the wire to {target}", source, str) for target, source in wiring.items()},
+        requirements=_checks(given, "requirements", Requirement),
+        stops=_checks(given, "stops", Stop),
         name=path.stem,
         source_file=str(path),
         parameters={name: _number(name, value) for name, value in parameters.items()},

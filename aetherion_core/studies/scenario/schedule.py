@@ -1,37 +1,50 @@
-"""A scenario resolved against its FMU: the steps to take, and the inputs on each."""
+"""A scenario resolved against its rig: the steps to take, and the inputs on each."""
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies import angles
-from aetherion_core.studies.fmu import Fmu, given_once
+from aetherion_core.studies.fmu import given_once
+from aetherion_core.studies.rig import Rig
 from aetherion_core.studies.scenario.definition import Command, Scenario
 from aetherion_core.studies.scenario.table_header import TIME, in_port_unit, name_and_unit
 
 MAX_STEPS = 10**10
 MAX_RECORDED_VALUES = 250_000_000
-TRACK_INPUT = "cmd.latOffset_ft"
+_TRACK_INPUT, TRACK_VELOCITY = "cmd.latOffset_ft", ["out.v_north_m_s", "out.v_east_m_s"]
+NASAS_LAW, _COURSE_INPUT = "control.nasa_law", "cmd.baseChiCmd_deg"
 _SLACK = 1e-6  # of a step: closer than this, two times are the same
+
+
+def usual(rig: Rig, attribute: str, key: str) -> float:
+    """From the default experiments: the model's length, and the shorter of the two steps."""
+    members = rig.members if key == "step_s" else rig.members[:1]
+    found = [float(getattr(member.experiment, attribute, None) or 0.0) for member in members]
+    if not any(0.0 < value < math.inf for value in found):
+        raise AetherionError(f"{rig.name} does not say what it needs, so the scenario must give {key}.")
+    return min(value for value in found if value > 0.0)
 
 
 class Schedule:
     """Steps lie on a grid from zero. A command between two grid points splits that step."""
 
-    def __init__(self, scenario: Scenario, fmu: Fmu, most_intervals: int | None = None) -> None:
+    def __init__(self, scenario: Scenario, rig: Rig, most_intervals: int | None = None) -> None:
         """With `most_intervals`, only so many of the scenario's rows follow the first."""
-        self.scenario, self.fmu = scenario, fmu
-        self.step_s = scenario.step_s or float(fmu.experiment.stepSize)
-        self.duration_s = scenario.duration_s or float(fmu.experiment.stopTime)
+        self.scenario, self.rig = scenario, rig
+        self.step_s = scenario.step_s or usual(rig, "stepSize", "step_s")
+        self.duration_s = scenario.duration_s or usual(rig, "stopTime", "duration_s")
+        self.slack_s = _SLACK * self.step_s
         if self.duration_s / self.step_s > MAX_STEPS:
             raise AetherionError(f"duration_s / step_s is over the limit of {MAX_STEPS:.0e} steps.")
         self.step_count = max(1, math.ceil(self.duration_s / self.step_s - _SLACK))
         self.record_every = self.steps_in(scenario.output_step_s or self.step_s, "output_step_s")
         if most_intervals:
             self.record_every *= math.ceil(-(-self.step_count // self.record_every) / most_intervals)
-        self.parameters = {fmu.port(name): value for name, value in scenario.parameters.items()}
+        self.parameters = {rig.port(name): value for name, value in scenario.parameters.items()}
         self.commands = sorted(
             (
                 Command(c.time_s, {self._drivable(n): v for n, v in c.values.items()}, c.relative)
@@ -43,9 +56,16 @@ class Schedule:
         for name in self.table.keys() & {name for command in self.commands for name in command.values}:
             raise AetherionError(f"{name} is driven by both the table of inputs and a command.")
 
-        self.columns = list(
-            dict.fromkeys(map(fmu.port, (n for n in scenario.outputs if n != "time")))
-        ) or fmu.names("output", "input")
+        self.columns = (
+            list(dict.fromkeys(map(rig.port, (n for n in scenario.outputs if n != "time")))) or rig.shown
+        )
+        self.requirements = [replace(r, port=rig.port(r.port)) for r in scenario.requirements]
+        self.stops = [replace(stop, port=rig.port(stop.port)) for stop in scenario.stops]
+        self.track_input = "" if scenario.track_course_deg is None else self._drivable(_TRACK_INPUT)
+        for name in TRACK_VELOCITY if self.track_input else ():
+            rig.port(name)
+        for name, value in (pair for command in self.commands for pair in command.values.items()):
+            rig.require_fit(name, value)
         self.row_count = -(-self.step_count // self.record_every) + 1
         if self.row_count * len(self.columns) > MAX_RECORDED_VALUES:
             raise AetherionError(
@@ -53,29 +73,41 @@ class Schedule:
                 "Raise output_step_s or list fewer outputs."
             )
 
+    def implied(self) -> dict[str, float]:
+        """For a new flight. Our own law holds a course over the ground, so it needs the track's."""
+        has_own_law = NASAS_LAW in self.rig.variables and not any(
+            map(self.parameters.get, (NASAS_LAW, "circumnavigate"))
+        )
+        course_deg = self.scenario.track_course_deg
+        return {_COURSE_INPUT: course_deg % 360.0} if has_own_law and course_deg is not None else {}
+
     def _resolved_table(self) -> dict[str, np.ndarray]:
-        """By port, in the ports' units. Outputs are passed over, so that a result can serve as the table."""
-        fmu, inputs = self.fmu, self.scenario.inputs
-        headings = given_once((fmu.port(name_and_unit(h)[0]), h) for h in inputs if h != TIME)
+        """By port, in the ports' units. What the rig computes is passed over, so that a result can serve."""
+        rig, inputs = self.rig, self.scenario.inputs
+        headings = given_once((rig.port(name_and_unit(h)[0]), h) for h in inputs if h != TIME)
         table = {
             self._drivable(name): in_port_unit(
-                np.asarray(inputs[heading], float), name_and_unit(heading)[1], fmu.variables[name]
+                np.asarray(inputs[heading], float), name_and_unit(heading)[1], rig.variables[name]
             )
             for name, heading in headings.items()
-            if fmu.variables[name].causality != "output"
+            if rig.variables[name].causality != "output" and name not in rig.wired
         }
         if headings and not table:
             raise AetherionError(
-                f"The table of inputs has only outputs of {fmu.name}: {', '.join(headings)}."
+                f"The table of inputs has only outputs of {rig.name}: {', '.join(headings)}."
             )
         return table
 
     def _drivable(self, name: str) -> str:
-        variable = self.fmu.variables[self.fmu.port(name)]
-        if variable.causality != "input" and variable.variability != "tunable":
+        variable = self.rig.variables[self.rig.port(name)]
+        if variable.name in self.rig.wired:
+            raise AetherionError(
+                f"{variable.name} is wired to {self.rig.wired[variable.name]}, so nothing else can drive it."
+            )
+        if variable.name not in self.rig.changeable:
             hint = " Give it under [parameters]." if variable.causality == "parameter" else ""
             raise AetherionError(
-                f"{variable.name} is not an input of {self.fmu.name}, so it cannot change in flight.{hint}"
+                f"{variable.name} is not an input of {self.rig.name}, so it cannot change in flight.{hint}"
             )
         return variable.name
 
@@ -92,14 +124,14 @@ class Schedule:
         return np.minimum(steps * self.step_s, self.duration_s).round(10)
 
     def units(self) -> dict[str, str]:
-        return {name: self.fmu.variables[name].unit or "" for name in self.columns}
+        return {name: self.rig.variables[name].unit or "" for name in self.columns}
 
     def periods(self) -> dict[str, float]:
         """Of the columns that are angles that wrap."""
-        return {name: self.fmu.periods[name] for name in self.columns if name in self.fmu.periods}
+        return {name: self.rig.periods[name] for name in self.columns if name in self.rig.periods}
 
     def driven(self, commands: list[Command]) -> list[str]:
-        tracked = [self._drivable(TRACK_INPUT)] if self.scenario.track_course_deg is not None else []
+        tracked = filter(None, [self.track_input])
         return list(dict.fromkeys([*tracked, *self.table, *(name for c in commands for name in c.values)]))
 
     def plan(self, first: int, last: int) -> np.ndarray:
@@ -150,7 +182,7 @@ class Schedule:
     def _level(self, command: Command, name: str, initial: Mapping[str, float]) -> float:
         if not command.relative:
             return command.values[name]
-        return float(angles.in_range(command.values[name] + initial[name], self.fmu.variables[name]))
+        return float(angles.in_range(command.values[name] + initial[name], self.rig.variables[name]))
 
     def _from_table(self, name: str, times: np.ndarray, just_after: np.ndarray) -> np.ndarray:
         """The ends are held, a repeated time is a jump, and an angle that wraps goes the short way."""
@@ -158,12 +190,12 @@ class Schedule:
         following = np.searchsorted(given, just_after, "right")
         below, above = np.maximum(following - 1, 0), np.minimum(following, len(given) - 1)
         values = column[below]
-        if self.scenario.interpolation == "linear":
+        if self.scenario.interpolation == "linear" and self.rig.call_type(name) == "Real":
             width, change = (
                 np.where(above > below, given[above] - given[below], np.inf),
                 column[above] - values,
             )
-            if period := self.fmu.periods.get(name):
+            if period := self.rig.periods.get(name):
                 change = angles.nearest(change, 0.0, period)
             values += np.maximum((times - given[below]) / width, 0.0) * change
-        return angles.in_range(values, self.fmu.variables[name])
+        return angles.in_range(values, self.rig.variables[name])

@@ -1,37 +1,40 @@
 """Applies a caller's settings to a scenario. Every setting takes effect, or is refused here."""
 
+import logging
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies.fmu import Fmu, given_once
+from aetherion_core.studies.fmu import given_once
+from aetherion_core.studies.rig import CONTROLLER, Rig
 from aetherion_core.studies.scenario.definition import TIMING_KEYS, Dispersion, Scenario
 from aetherion_core.studies.scenario.schedule import Schedule
 
 SEED_PORT = "turb.seed"
 
 
-def _split(fmu: Fmu, overrides: Mapping[str, float] | None) -> tuple[dict[str, float], dict[str, float]]:
+def _split(rig: Rig, overrides: Mapping[str, float] | None) -> tuple[dict[str, float], dict[str, float]]:
     """The overrides of the timing, and those of ports."""
     ports = dict(overrides or {})
     keys = [name for name in ports if name.strip().lower() in TIMING_KEYS]
-    return given_once((key.strip().lower(), ports.pop(key)) for key in keys), fmu.by_port(ports)
+    return given_once((key.strip().lower(), ports.pop(key)) for key in keys), rig.by_port(ports)
 
 
 def applied(
     scenario: Scenario,
-    fmu: Fmu,
+    rig: Rig,
     overrides: Mapping[str, float] | None,
     vary: Mapping[str, Dispersion] | None = None,
 ) -> Scenario:
     """The scenario with the caller's values and dispersions in place of its own, by the ports' names."""
-    timing, ports = _split(fmu, overrides)
+    timing, ports = _split(rig, overrides)
     for command in scenario.commands:
-        fmu.by_port(command.values)
+        rig.by_port(command.values)
     return replace(
         scenario,
-        parameters={**fmu.by_port(scenario.parameters), **ports},
-        dispersions={**fmu.by_port(scenario.dispersions), **fmu.by_port(vary or {})},
+        parameters={**rig.by_port(scenario.parameters), **ports},
+        dispersions={**rig.by_port(scenario.dispersions), **rig.by_port(vary or {})},
         **timing,  # type: ignore[arg-type]
     )
 
@@ -45,7 +48,13 @@ def require_free(names: Collection[str], taken: Collection[str], reason: str) ->
 
 def _require_within_run(schedule: Schedule, as_written: Scenario) -> None:
     # A caller may cut a scenario short, but the scenario must reach its own commands.
-    end_s = max(schedule.duration_s, as_written.duration_s or float(schedule.fmu.experiment.stopTime))
+    usual_s = float(getattr(schedule.rig.members[0].experiment, "stopTime", None) or 0.0)
+    end_s = max(schedule.duration_s, as_written.duration_s or usual_s)
+    for check in (*schedule.requirements, *schedule.stops):
+        if check.from_s > end_s + schedule.slack_s:
+            raise AetherionError(
+                f"{check.label!r} cannot take effect: the run ends at {end_s:g} s. Raise duration_s."
+            )
     for command in schedule.commands:
         if command.time_s >= end_s:
             raise AetherionError(
@@ -60,6 +69,23 @@ def _require_within_run(schedule: Schedule, as_written: Scenario) -> None:
         )
 
 
+def _is_computed(variable: Any) -> bool:
+    return variable.start is None and variable.causality not in ("input", "parameter")
+
+
+def _note_loose_inputs(schedule: Schedule, given: Collection[str]) -> None:
+    """A wire that was forgotten would leave the controller blind, and nothing would fail."""
+    rig = schedule.rig
+    driven = {*given, *rig.wired, *schedule.driven(schedule.commands)}
+    inputs = (
+        [name for name in rig.names("input") if rig.kind(name)[0] == CONTROLLER] if rig.controller else []
+    )
+    if loose := [name for name in inputs if name not in driven and ".cmd." not in name]:
+        logging.getLogger("aetherion").warning(
+            f"Nothing drives {', '.join(loose)}, so each keeps its start value."
+        )
+
+
 def require_effect(
     schedule: Schedule, as_written: Scenario, dispersed: Collection[str] = (), is_resumed: bool = False
 ) -> None:
@@ -70,7 +96,11 @@ def require_effect(
         for command in schedule.commands
         for name, value in command.values.items()
     )
-    initial = [*schedule.parameters, *dispersed]
+    given_once((f"The requirement {requirement.label!r}", 0) for requirement in schedule.requirements)
+    rig, initial = schedule.rig, [*schedule.parameters, *dispersed]
+    require_free(initial, rig.wired, "a wire drives it.")
+    require_free(initial, [n for n in initial if _is_computed(rig.variables[n])], "the model computes it.")
+    _note_loose_inputs(schedule, initial)
     require_free(initial, schedule.table, "the table of inputs drives it. Remove one of the two.")
     if not is_resumed:  # then a value acts from the checkpoint on
         at_once = {name for c in schedule.commands if c.time_s <= 0.0 for name in c.values}
@@ -82,10 +112,9 @@ def require_effect_in_sweep(
     schedule: Schedule, as_written: Scenario, overrides: Mapping[str, float] | None
 ) -> None:
     """A scenario's own value for a dispersed port serves its single runs, so only overrides are refused."""
-    fmu, dispersed = schedule.fmu, schedule.scenario.dispersions
+    rig, dispersed = schedule.rig, schedule.scenario.dispersions
     require_effect(schedule, as_written, dispersed)
-    require_free(dispersed, fmu.names("output", "local"), "the model computes it.")
-    ports = _split(fmu, overrides)[1]
+    ports = _split(rig, overrides)[1]
     require_free(ports, dispersed, "it is both set and dispersed.")
     require_free(
         ports,
@@ -93,4 +122,8 @@ def require_effect_in_sweep(
         "a sweep draws one for each run. Choose other gusts with --seed, or give every run the same "
         f"with --vary {SEED_PORT}=grid:N.",
     )
-    fmu.set(fmu.instantiate(), schedule.parameters)  # a value that every run would refuse is refused once
+    for name, value in schedule.parameters.items():  # a value that every run would refuse is refused once
+        rig.require_fit(name, value)
+    for member, fmu in enumerate(rig.members):
+        if not fmu.is_foreign:
+            fmu.set(fmu.instantiate(), rig.share(member, schedule.parameters))

@@ -7,37 +7,30 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Template
-from lxml.builder import E
 from matplotlib.figure import Figure
 
 from aetherion_core import __version__
 from aetherion_core.files import Location, require_suffix, write_whole
-from aetherion_core.fmi.description import serialised
 from aetherion_core.studies.angles import TURN_DEG
 from aetherion_core.studies.plots.figures import time_panels
-from aetherion_core.studies.results.tables import JUNIT_SUFFIXES, PAGE_SUFFIXES
+from aetherion_core.studies.results.junit import Case, write_cases
+from aetherion_core.studies.results.tables import PAGE_SUFFIXES
 from aetherion_core.studies.scenario.file import NASA_CASES
 from aetherion_core.studies.validation import textbook
 from aetherion_core.studies.validation.comparison import TOLERANCES, Validation, errors
 
 
 def write_junit(validation: Validation, path: Location) -> None:
-    require_suffix(path, JUNIT_SUFFIXES)
-    cases = [
-        E.testcase(
-            *(
-                []
-                if row.passed
-                else [E.failure(message=f"error {row.error:.3g} is over the tolerance {row.tolerance:.3g}")]
-            ),
-            classname=row.case,
-            name=row.quantity,
+    cases = (
+        Case(
+            row.case,
+            row.quantity,
+            row.passed,
+            f"error {row.error:.3g} against the tolerance {row.tolerance:.3g}",
         )
         for row in validation.results.itertuples()
-    ]
-    failures = str((~validation.results["passed"]).sum())
-    suite = E.testsuite(*cases, name="NASA check cases", tests=str(len(cases)), failures=failures, errors="0")
-    write_whole(Path(path), serialised(E.testsuites(suite)))
+    )
+    write_cases("NASA check cases", cases, path)
 
 
 def overlay(validation: Validation, case: str) -> Figure:
