@@ -16,7 +16,7 @@ from aetherion_core.assembly.methods import (
     rate_of,
 )
 from aetherion_core.assembly.netlist import Netlist, Word
-from aetherion_core.kernel.record import HELD_FRESH
+from aetherion_core.kernel.record import HELD_FRESH, STATES_FRESH
 from aetherion_core.modelling.fields import INPUT, PARAMETER
 from aetherion_core.modelling.places import ModelError
 
@@ -65,6 +65,21 @@ class Diagram:
         """How much must be computed before the words can be read."""
         return max(
             (self._freshness[self.producers[w]] for w in words if w in self.producers), default=HELD_FRESH
+        )
+
+    @cached_property
+    def _first_spoilt(self) -> dict[Word, float]:
+        """The least freshness that a change in each word undoes."""
+        found: dict[Word, float] = {}
+        for method in self.of_kind(EVALUATE):
+            freshness = self.freshness(method.sources)
+            found.update({word: min(found.get(word, freshness), freshness) for word in method.reads})
+        return found
+
+    def left_fresh(self, changed: Iterable[Word]) -> float:
+        """How much that has been computed still holds after these words change."""
+        return (
+            min((self._first_spoilt.get(word, STATES_FRESH) for word in changed), default=STATES_FRESH) - 1.0
         )
 
     def steps(

@@ -11,7 +11,7 @@ from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.trimming import rests
 from aetherion_core.fmi import access
 from aetherion_core.fmi.ports import Port
-from aetherion_core.kernel.record import HELD_FRESH, PATH_FRESH, STATES_FRESH
+from aetherion_core.kernel.record import HELD_FRESH, STATES_FRESH
 from aetherion_core.modelling.fields import CONDITION, INPUT, PARAMETER, UNKNOWN, element
 from aetherion_core.modelling.places import ModelError
 
@@ -115,23 +115,13 @@ class Ports:
             role = access.TUNABLE if is_tunable else access.FIXED
         (lowest, highest), is_whole = self.netlist.limits(word), field.options.get("whole", False)
         start = self.starts.get(word, self.netlist.default(word))
-        spoilt = self._first_spoilt.get(word, STATES_FRESH)
         port = replace(port, start=start, minimum=lowest, maximum=highest, whole=is_whole)
         followed = self.seeds.get(word) if field.options.get("ignores_default") else None
         freshness, followed_slot = (
-            min(spoilt - 1.0, PATH_FRESH),
+            self.diagram.left_fresh([word]),
             self.layout.slots[followed] if followed else -1,
         )
         return Located(port, slot, role, freshness, word in self.diagram.direct, followed_slot)
-
-    @cached_property
-    def _first_spoilt(self) -> dict[Word, float]:
-        """The least freshness that a change in each word undoes."""
-        found: dict[Word, float] = {}
-        for method in self.diagram.of_kind("evaluate"):
-            freshness = self.diagram.freshness(method.sources)
-            found.update({word: min(found.get(word, freshness), freshness) for word in method.reads})
-        return found
 
     def _locals(self) -> Iterator[Located]:
         layout, netlist = self.layout, self.netlist

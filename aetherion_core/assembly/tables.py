@@ -65,7 +65,9 @@ def kernel_tables(
             (slots[w[0]], layout.next[w[0]], len(w), layout.is_output(w[0])) for w in layout.held[method]
         ]
         timing = (period, layout.since[method], first, len(held), diagram.is_previewed(method))
-        samplers.append((numbers[method], *timing, diagram.freshness(method.reads)))
+        samplers.append(
+            (numbers[method], *timing, diagram.freshness(method.reads), diagram.left_fresh(method.sources))
+        )
     seed_rows = (
         (
             slots[word],

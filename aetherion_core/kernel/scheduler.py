@@ -99,9 +99,9 @@ def scheduler(
         for sampler in tables.samplers():
             if words[sampler.since] == 0.0 and not fault:
                 if sampler.freshness > max(model.freshness, HELD_FRESH):
-                    fault = observe(words, sampler.freshness)
+                    fault, model.freshness = observe(words, sampler.freshness), sampler.freshness
                 fault = fault or tables.run_method(sampler.method, words)
-                model.freshness = STALE
+                model.freshness = STALE if fault else min(model.freshness, sampler.leaves)
         return fault
 
     @inlined

@@ -20,7 +20,7 @@ preparers = linked_table("aetherion_preparers", row("method"))
 starters = linked_table("aetherion_starters", row("method", reals=("freshness",)))
 samplers = linked_table(
     "aetherion_samplers",
-    row("method", "period", "since", "first_held", "end_held", "is_previewed", reals=("freshness",)),
+    row("method", "period", "since", "first_held", "end_held", "is_previewed", reals=("freshness", "leaves")),
 )
 absent = linked_table("aetherion_absent", row("slot", reals=("value",)))  # if a checkpoint lacks the word
 held = linked_table("aetherion_held", row("slot", "next", "count", "is_output"))  # what the samplers write
