@@ -70,12 +70,13 @@ def rows(scratch: Path) -> Iterator[Row]:
     yield against("run(), with four requirements", judged_s, in_c_s, "that")
     yield timed("run(), with a pythonfmu controller", min(timer(python)() for _ in range(2)))
     folders = (scratch / f"swept{number}" for number in count())
-    apart_s, within_s = (
-        seconds(
-            lambda s=scenario: studies.sweep(s, 1000, next(folders), overrides={"duration_s": 10}), rounds=1
-        )  # type: ignore[misc]
-        for scenario in (native, ours)
-    )
+
+    def swept_s(scenario: studies.Scenario) -> float:
+        return seconds(
+            lambda: studies.sweep(scenario, 1000, next(folders), overrides={"duration_s": 10}), rounds=1
+        )
+
+    apart_s, within_s = swept_s(native), swept_s(ours)
     yield timed(
         "sweep(): 1,000 flights of 10 s, with another tool's",
         apart_s,

@@ -92,6 +92,17 @@ def resources():
 
 
 @pytest.fixture
+def release_unless(request):
+    """For the slow cases of a test whose parameters come from fixtures too."""
+
+    def skip_unless(is_quick):
+        if not (is_quick or request.config.getoption("--release")):
+            pytest.skip("needs --release: it is slow")
+
+    return skip_unless
+
+
+@pytest.fixture
 def no_sweep_plot(monkeypatch):
     """Drawing takes longer than a small sweep's flights."""
     from matplotlib.figure import Figure

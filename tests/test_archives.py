@@ -94,7 +94,8 @@ def describe(folder):
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_fmpy_finds_no_problem(dist, unpacked, kind, model):
+def test_fmpy_finds_no_problem(dist, unpacked, kind, model, release_unless):
+    release_unless(kind + model in ("F16Plant", "F16Autopilot", "pythonfmu/F16Autopilot"))
     description = describe(unpacked(kind + model))
     assert validate_fmu(str(dist / f"{kind}{model}.fmu")) == []
     assert description.version == __version__ == "1.0.0"

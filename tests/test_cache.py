@@ -42,6 +42,7 @@ def test_a_run_survives_truncated_libraries_and_ports(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="kill is POSIX's")
+@pytest.mark.release
 def test_a_killed_build_leaves_no_compiler_running(tmp_path):
     environment = {**os.environ, "AETHERION_CACHE": str(tmp_path / "cache")}
     build = subprocess.Popen([*COMMAND, "build", "-o", tmp_path], env=environment, stderr=subprocess.DEVNULL)

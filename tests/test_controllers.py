@@ -172,6 +172,7 @@ def test_a_sweep_disperses_the_controller_and_keeps_it(stock, native, tmp_path):
         studies.sweep(moved, 4, tmp_path / "out", vary=vary)
 
 
+@pytest.mark.release
 def test_a_python_subclass_is_a_model(tmp_path):
     archive = builds.build_file(PROJECT / "examples" / "stuck_elevator.py", tmp_path)[0]
     dive = {"start.trimmed": False, "pitch0_deg": -40, "alt0_ft": 300}

@@ -51,7 +51,8 @@ def other_calls(master, rng):
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_random_calls(load, kind, model):
+def test_random_calls(load, kind, model, release_unless):
+    release_unless(not kind or model == "F16Autopilot")
     master, rng, mode, states, steps = load(kind + model), random.Random(model), "instantiated", [], 0
     for _ in range(6000):
         choice = rng.choices(

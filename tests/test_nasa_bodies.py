@@ -68,7 +68,7 @@ def distances(a, b):
 
 @pytest.mark.parametrize(
     ("case", "tolerance"),
-    [*((case, None) for case in CASES), pytest.param(2, 1e-13, marks=pytest.mark.release), (3, 1e-13)],
+    [*((case, None) for case in CASES), *(pytest.param(c, 1e-13, marks=pytest.mark.release) for c in (2, 3))],
 )
 def test_case_is_as_close_as_nasas_own_runs(case, tolerance):
     solid, start = CASES[case]

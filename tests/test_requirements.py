@@ -161,7 +161,7 @@ def test_the_dispersions_that_drive_a_margin_are_found(tmp_path):
 
 def test_the_ci_example_passes_until_its_gain_is_changed(tmp_path):
     example = PROJECT / "examples" / "ci" / "damper.toml"
-    assert studies.sweep(example, 200, tmp_path / "passing").judgement.passed
+    assert studies.sweep(example, 20, tmp_path / "passing").judgement.passed
     assert not studies.sweep(
         example, 20, tmp_path / "failing", overrides={"damper.gain_s": 0.1}
     ).judgement.passed

@@ -14,10 +14,10 @@ from aetherion_core.errors import AetherionError
 from aetherion_core.studies.monte_carlo.journal import Journal
 
 STORED = PROJECT / "tests" / "data" / "format1"
-STORED_2 = STORED.with_name("format2")
+STORED_2, STORED_3 = STORED.with_name("format2"), STORED.with_name("format3")
 STATES = {  # outputs at 3.004 s, and one second on
     f"{folder.name}/{model}": outputs
-    for folder in (STORED, STORED_2)
+    for folder in (STORED, STORED_2, STORED_3)
     for model, outputs in json.loads((folder / "expected.json").read_text()).items()
 }
 SCRIPTS = {"StuckElevator": "stuck_elevator.py", "DampedF16": "yaw_damper.py"}
@@ -111,3 +111,21 @@ def test_a_sweep_with_impacts_goes_on(tmp_path, no_sweep_plot):
     after = studies.sweep(STORED_2 / "dive.toml", 3, folder).runs
     pd.testing.assert_frame_equal(after.iloc[:2], before, check_exact=True, check_dtype=False)
     assert after["impact.time_s"].count() == 3
+
+
+def test_a_sweep_of_format_3_keeps_its_controller_and_its_margins(tmp_path, no_sweep_plot):
+    folder = shutil.copytree(STORED_3 / "sweep", tmp_path / "sweep")
+    before = pd.read_parquet(folder / "runs.parquet")
+    rows = studies.replay(folder, 1)
+    assert rows.attrs["verdicts"][0]["margin"] == pytest.approx(before["margin:Climbs"][1], abs=1e-3)
+    after = studies.sweep(STORED_3 / "scenario.toml", 3, folder).runs
+    pd.testing.assert_frame_equal(after.iloc[:2], before, check_exact=True, check_dtype=False)
+    assert after["stopped_by"][1] == rows.attrs["stopped_by"] == "High enough"
+
+
+def test_a_checkpoint_with_a_controller_and_margins_resumes():
+    resumed = studies.run(STORED_3 / "scenario.toml", resume=STORED_3 / "run.checkpoint")
+    whole = studies.run(STORED_3 / "scenario.toml")
+    assert resumed.to_numpy() == pytest.approx(whole.iloc[2:].to_numpy(), rel=1e-4, abs=1e-4)
+    for found, expected in zip(resumed.attrs["verdicts"], whole.attrs["verdicts"], strict=True):
+        assert found == pytest.approx(expected, abs=1e-3)

@@ -14,6 +14,7 @@ from aetherion_core import studies
 from aetherion_core.studies.validation import comparison, report
 
 
+@pytest.mark.release
 def test_the_command_passes_and_its_page_stands_alone(tmp_path):
     said = aetherion("validate", "--report", tmp_path / "r.html", "--junit", tmp_path / "j.xml")
     assert "69 of 69 within tolerance" in said

@@ -131,12 +131,12 @@ class Layout:
         clock = {_CLOCK_NAMES.get(n, n): words for n, words in self._named.items() if n.startswith("clock.")}
         crossings = zip(self.diagram.of_kind("crossing"), self._named.get("disarmed", ()), strict=True)
         fields = {**clock, **{f"disarmed({m.part.name})": range(slot, slot + 1) for m, slot in crossings}}
+        partly_wired = {word[:2] for word in netlist.drivers}
         for word, slot in self.slots.items():
             if slot not in self.saved or slot in self._work or word in netlist.drivers:
                 continue
             field, options = netlist.field(word), netlist.field(word).options
-            is_partly_wired = any(w in netlist.drivers for w in netlist.parts[word.part].words(word.field))
-            if "stored_as" not in options and (options.get("name") or is_partly_wired):
+            if "stored_as" not in options and (options.get("name") or word[:2] in partly_wired):
                 name, count = netlist.names[word] or netlist.path(word), 1
             elif word.at == 0:
                 name, count = options.get("stored_as") or f"{word.part}.{word.field}", field.size

@@ -29,7 +29,12 @@ class FlightControl(Component):
     """Holds altitude, equivalent airspeed, and course or track, within limits on g and angle of attack."""
 
     period_s = Parameter(
-        "s", 0.01, "Sample period of the control law", name="control.period_s", minimum=1e-5, maximum=1.0
+        "s",
+        0.01,
+        "Sample period of the law. Its gains are for 0.01 s or less",
+        name="control.period_s",
+        minimum=1e-5,
+        maximum=1.0,
     )
     most_g = Parameter(
         "", 2.3, "The most load factor that it asks for", name="control.max_g", minimum=1.2, maximum=9.0

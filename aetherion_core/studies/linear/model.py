@@ -22,6 +22,7 @@ from aetherion_core.studies.models import ModelSource, open_fmu
 MODEL_SUFFIXES = (".json", ".mat", ".npz")
 _MODE_ORDER = ("short period", "phugoid", "Dutch roll", "roll", "spiral", "height", "heading")
 _SENSOR_SWITCHES = ("imu.on", "gnss.on", "airdata.on", "control.on_sensors")
+_DRIFTING_PER_S = 0.01
 _HIGHEST_LATITUDE_DEG = _STEEPEST_DEG = 89.0
 
 
@@ -71,8 +72,8 @@ class LinearModel:
         for root, owner in zip(roots[roots.imag >= 0.0], owners[roots.imag >= 0.0], strict=True):
             partners = owners[(roots == root.conjugate()) & (roots.imag < 0.0)]
             names = {_mode_of(self.states[state]) for state in (owner, *partners)}
-            # Nothing restores a heading. Its root is only the meridians' convergence.
-            is_neutral = not root or names == {"heading"}
+            # Unless a law restores the heading, its root is only the meridians' convergence.
+            is_neutral = not root or (names == {"heading"} and abs(root) < _DRIFTING_PER_S)
             rows.append({
                 "mode": "-".join(sorted(names, key=_rank)),
                 "real_1_s": root.real,

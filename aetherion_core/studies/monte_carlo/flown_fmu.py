@@ -44,7 +44,8 @@ def controller_of(journal: Journal, name: str) -> Fmu | None:
     controller = (
         own if is_same_name and own and not (file and file.exists()) else open_any(name) if name else None
     )
-    if (controller and controller.digest) != journal.definition["controller"]:
+    is_same_built_in = is_same_name and not file
+    if not is_same_built_in and (controller and controller.digest) != journal.definition["controller"]:
         raise AetherionError(f"{journal.folder} holds a sweep with another controller. Use another folder.")
     return controller
 
@@ -60,7 +61,8 @@ def as_flown(journal: Journal, fmu: Fmu, controller: Fmu | None = None) -> tuple
 
 def keep(journal: Journal, rig: Rig) -> None:
     fmu, path = rig.members[0], journal.folder / FILE_NAME
-    if rig.controller and not (journal.folder / CONTROLLER_FILE).exists():
+    is_own = rig.controller and rig.controller.digest == journal.definition["controller"]
+    if rig.controller and is_own and not (journal.folder / CONTROLLER_FILE).exists():
         write_whole(journal.folder / CONTROLLER_FILE, rig.controller.content)
     if path.exists() and journal.definition["fmu"]:
         journal.go_on_with(journal.definition["fmu"])

@@ -22,13 +22,17 @@ def _identifier(text: str) -> str:
     return (name if name[:1].isalpha() else f"x{name}")[: _LONGEST_MATLAB_NAME - 4]
 
 
+def _path_of(name: str) -> list[str]:
+    return [name] if " " in name else name.split(".")  # a requirement's label is no port
+
+
 def write_mat(table: pd.DataFrame, path: Path) -> None:
     """A column vector for each column. Dots make structs, so that `out.alt_m` is MATLAB's name for it too."""
     from scipy.io import savemat  # slow to import
 
     variables: dict[str, Any] = {}
-    for name, column in sorted(table.items(), key=lambda item: -item[0].count(".")):
-        *groups, last = map(_identifier, name.split("."))
+    for name, column in sorted(table.items(), key=lambda item: -len(_path_of(item[0]))):
+        *groups, last = map(_identifier, _path_of(name))
         place = variables
         for group in groups:
             place = place.setdefault(group, {})
