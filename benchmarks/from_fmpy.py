@@ -78,7 +78,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     for (kind, (fmu, _)), cycle_s in zip(started.items(), cycles_s, strict=True):
         work = f"FMPy, {kind}"
         yield against(
-            f"{work}: set 4, step, get all", cycle_s, empty_s, "an empty slave", kind == "pythonfmu"
+            f"{work}: set all, step, get all", cycle_s, empty_s, "an empty slave", kind == "pythonfmu"
         )
         yield timed(f"{work}: serialise and restore", _round_trip_s(fmu))
         yield timed(f"{work}: simulate_fmu, 180 s", seconds(partial(fmpy.simulate_fmu, str(archives[kind]))))

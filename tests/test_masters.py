@@ -214,7 +214,7 @@ rocket.set_fmu_state(rocket.deserialize_fmu_state(rocket.serialize_fmu_state(sta
 plant, autopilot = fresh("F16Plant"), fresh("F16Autopilot")
 autopilot.set("cmd.altCmd_ft", 10113.0)
 wires = [(plant, "out." + name[3:], autopilot, name) for name in autopilot.get_input_list() if name.startswith("fb.")]
-wires += [(autopilot, name, plant, name) for name in plant.get_input_list()]
+wires += [(autopilot, name, plant, name) for name in autopilot.get_output_list()]
 master = Master([plant, autopilot], wires)
 options = master.simulate_options()
 options["step_size"] = 0.005

@@ -6,14 +6,13 @@ from typing import Any
 
 from aetherion_core.assembly.assembled import Assembly
 from aetherion_core.assembly.packing import model_of
-from aetherion_core.builds.release import NO_PYTHONFMU, write_archive
+from aetherion_core.builds.release import both_kinds, write_archive
 from aetherion_core.builds.user_file import MODULE
-from aetherion_core.compiler.platforms import resolve
 from aetherion_core.compiler.toolchain import Report, silent
 from aetherion_core.errors import AetherionError
 from aetherion_core.files import Location
 from aetherion_core.fmi import archive
-from aetherion_core.fmi.model import Model, compile_all
+from aetherion_core.fmi.model import Model
 from aetherion_core.modelling import Component, System
 from aetherion_core.modelling.places import ModelError
 
@@ -40,26 +39,19 @@ def systems_in(module: Any) -> list[System]:
     outer = [system for system in systems if not any(system in _within(other) for other in systems)]
     for system in (s for s in outer if [other.name for other in outer].count(s.name) > 1):
         raise ModelError(system.place, f"two systems are named {system.name}. Rename one.")
-    found = outer or [System.of(component_class()) for component_class in leaf_classes(module, Component)]
-    used = {type(part) for system in found for part in system.parts.values()}
-    if leaf_classes(module, Component) and not any(
-        issubclass(c, tuple(leaf_classes(module, Component))) for c in used
-    ):
+    own = leaf_classes(module, Component)
+    found = outer or [System.of(component_class()) for component_class in own]
+    if own and not any(isinstance(part, tuple(own)) for system in found for part in system.parts.values()):
         example = "flight = System('Name', plant, your_component)"
         raise AetherionError(f"{module.__file__}: no System holds your components. Add one: {example}.")
     return found
 
 
 def write_models(models: list[Model], out: Location, platforms: Iterable[str], report: Report) -> list[Path]:
-    targets = resolve(platforms)
-    compile_all(models, targets, report)
-    contents = {f"{model.name}.fmu": archive.standalone(model, targets) for model in models}
-    if python_targets := archive.python_platforms(targets):
-        for model in models:
-            twin = archive.PythonSlave("twin", "Twin", model.blueprint, {"twin.py": _TWIN.encode()})
-            contents[f"pythonfmu/{model.name}.fmu"] = archive.python_archive(model, twin, python_targets)
-    else:
-        report(NO_PYTHONFMU)
+    twins = [
+        (m, archive.PythonSlave("twin", "Twin", m.blueprint, {"twin.py": _TWIN.encode()})) for m in models
+    ]
+    contents = both_kinds(twins, platforms, report)
     return [write_archive(Path(out, name), content, report) for name, content in contents.items()]
 
 

@@ -1,6 +1,7 @@
 """Another tool's FMU, through ctypes. It may crash its process, so only a flight's own process loads one."""
 
 import ctypes
+import math
 from collections import deque
 from contextlib import suppress
 from functools import cache
@@ -59,6 +60,12 @@ class ForeignInstance(Instance):
     def _has_terminated(self) -> bool:
         flag, ask = ctypes.c_int(), self.functions.get("GetBooleanStatus")
         return bool(ask and ask(self.handle, _TERMINATED, ctypes.byref(flag)) <= WARNING and flag.value)
+
+    def time_s(self) -> float:
+        """An FMU need not be able to say."""
+        with suppress(FmuError):
+            return super().time_s()
+        return -math.inf
 
     def error(self, status: int) -> FmuError:
         text = " ".join(self._take(*range(DISCARD, len(_STATUSES))))

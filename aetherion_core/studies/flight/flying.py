@@ -153,6 +153,14 @@ class Flight:
             )
 
     def fly_to(self, last_step: int, progress: Progress | None = None) -> None:
+        try:
+            self._advance(last_step, progress)
+        except FmuError as error:
+            raise RunFailed(f"The run failed at t = {self.recording.time_s:.10g} s: {error}") from None
+        finally:
+            self.status.notes[:0] = [text for instance in self._instances for text in instance.warnings()]
+
+    def _advance(self, last_step: int, progress: Progress | None) -> None:
         schedule, status = self.schedule, self.status
         try:
             while status.steps_done < last_step and not status.has_ended:
@@ -165,10 +173,6 @@ class Flight:
                 status.steps_done = until
         except FmuEnded as end:
             self._end(str(end))
-        except FmuError as error:
-            raise RunFailed(f"The run failed at t = {self.recording.time_s:.10g} s: {error}") from None
-        finally:
-            status.notes[:0] = [text for instance in self._instances for text in instance.warnings()]
 
     def _end(self, message: str) -> None:
         self.status.has_ended, began_s = True, self.recording.time_s
