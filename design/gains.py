@@ -32,7 +32,7 @@ def linear_model(keas_kt: float, altitude_ft: float, throttle_pct: float) -> stu
     return studies.linearize({**AFT_CG, **flight, **angles, **controls})
 
 
-def gains_at(keas_kt: float, altitude_ft: float) -> dict[str, float]:
+def gains_at(keas_kt: float, altitude_ft: float) -> dict[str, dict[str, float]]:
     model, afterburning = (linear_model(keas_kt, altitude_ft, pct) for pct in (25.0, 75.0))
     speed, alpha, q, p, r = map(model.states.index, ("vt_m_s", "alpha_rad", "q_rad_s", "p_rad_s", "r_rad_s"))
     a, b = model.A, np.degrees(model.B)  # so that angles and surfaces are both in degrees
@@ -53,44 +53,45 @@ def gains_at(keas_kt: float, altitude_ft: float) -> dict[str, float]:
     mix = np.linalg.solve(to_path @ b[[p, r], 1:3], np.diag([ROLL_DAMPING_PER_S, YAW_DAMPING_PER_S]))
 
     kt_per_m_s = model.C[model.outputs.index("out.keas_kt"), speed]
+    own_roll_damping = -to_path[0] @ a[np.ix_([p, r], [p, r])] @ to_path[0]
     return {
-        "elevator per pitch rate, s": added / power,
-        "elevator per angle of attack": (frequency**2 - own_stiffness) / (power * a[alpha, q]),
-        "elevator per g of command, deg": LOAD_FEEDFORWARD * elevator_per_g,
-        "elevator rate per g of error, deg/s": LOAD_BANDWIDTH * frequency * elevator_per_g,
-        "g per degree of angle of attack": g_per_deg,
-        "aileron per roll rate, s": mix[0, 0],
-        "aileron per yaw rate, s": mix[0, 1],
-        "rudder per roll rate, s": mix[1, 0],
-        "rudder per yaw rate, s": mix[1, 1],
-        "kt/s per percent of dry throttle": kt_per_m_s * model.B[speed, 3],
-        "kt/s per percent in afterburner": kt_per_m_s * afterburning.B[speed, 3],
-        "the wing's roll damping, over that which is added": -to_path[0]
-        @ a[np.ix_([p, r], [p, r])]
-        @ to_path[0]
-        / ROLL_DAMPING_PER_S,
+        "PITCH": {
+            "elevator per pitch rate, s": added / power,
+            "elevator per angle of attack": (frequency**2 - own_stiffness) / (power * a[alpha, q]),
+            "elevator per g of command, deg": LOAD_FEEDFORWARD * elevator_per_g,
+            "elevator rate per g of error, deg/s": LOAD_BANDWIDTH * frequency * elevator_per_g,
+            "g per degree of angle of attack": g_per_deg,
+        },
+        "LATERAL": {
+            "aileron per roll rate, s": mix[0, 0],
+            "aileron per yaw rate, s": mix[0, 1],
+            "rudder per roll rate, s": mix[1, 0],
+            "rudder per yaw rate, s": mix[1, 1],
+            "the wing's roll damping, over that which is added": own_roll_damping / ROLL_DAMPING_PER_S,
+        },
+        "ENGINE": {
+            "kt/s per percent of dry throttle": kt_per_m_s * model.B[speed, 3],
+            "kt/s per percent in afterburner": kt_per_m_s * afterburning.B[speed, 3],
+        },
     }
 
 
 def module_text() -> str:
-    logging.getLogger("aetherion").setLevel(logging.ERROR)  # these starts are no equilibria, and need not be
+    log = logging.getLogger("aetherion")
+    log.disabled = True  # these starts are no equilibria, and need not be
     try:
         grid = [[gains_at(keas_kt, altitude_ft) for altitude_ft in ALTITUDES_FT] for keas_kt in SPEEDS_KT]
     finally:
-        logging.getLogger("aetherion").setLevel(logging.NOTSET)
-    lines = [
-        '"""The flight control law\'s gains. `python -m design.gains` writes this file. The columns are:',
-        "",
-    ]
-    lines += [*(f"- {name}" for name in grid[0][0]), '"""', ""]
-    lines += [f"SPEEDS_KT = {SPEEDS_KT}", f"ALTITUDES_FT = {ALTITUDES_FT}", "GAINS = ("]
-    for row in grid:
-        lines += [
-            "    (",
-            *(f"        ({', '.join(f'{g:.3g}' for g in gains.values())})," for gains in row),
-            "    ),",
-        ]
-    return "\n".join([*lines, ")", ""])
+        log.disabled = False
+    lines = ['"""The flight control law\'s gains. `python -m design.gains` writes this file."""', ""]
+    lines += [f"SPEEDS_KT = {SPEEDS_KT}", f"ALTITUDES_FT = {ALTITUDES_FT}"]
+    for table, names in grid[0][0].items():
+        lines += ["", *(f"# - {name}" for name in names), f"{table} = ("]
+        for row in grid:
+            numbers = (", ".join(f"{gain:.3g}" for gain in point[table].values()) for point in row)
+            lines += ["    (", *(f"        ({text})," for text in numbers), "    ),"]
+        lines.append(")")
+    return "\n".join([*lines, ""])
 
 
 if __name__ == "__main__":

@@ -6,11 +6,13 @@ and that for a roll rate. The rudder keeps the sideslip at zero, and the throttl
 
 import math
 
-from aetherion_core.components.flight_control_gains import ALTITUDES_FT, GAINS, SPEEDS_KT
+from aetherion_core.components.flight_control_gains import ALTITUDES_FT, ENGINE, LATERAL, PITCH, SPEEDS_KT
 from aetherion_core.modelling import Component, Input, Output, Parameter, State, Table, clamp
 
 FOOT_M, GRAVITY_M_S2 = 0.3048, 9.80665
-SCHEDULE = Table(SPEEDS_KT, ALTITUDES_FT, GAINS)  # the inner loops' gains
+PITCH_GAINS, LATERAL_GAINS, ENGINE_GAINS = (
+    Table(SPEEDS_KT, ALTITUDES_FT, g) for g in (PITCH, LATERAL, ENGINE)
+)
 
 # The outer loops are kinematic, so one set of gains serves every flight. Each is in 1/s unless it says not.
 ALTITUDE_GAIN, CLIMB_GAIN, CLIMB_INTEGRAL_PER_S2 = 0.14, 0.5, 0.03
@@ -145,8 +147,9 @@ class FlightControl(Component):
     def thrust_feedback_kt_s(self) -> float:
         return -SPEED_GAIN * self.speed_kt - self.climb_cost_kt_s() * self.down_m_s
 
-    def hold_speed(self, target_kt: float, dry_kt_s: float, wet_kt_s: float) -> tuple[float, float]:
+    def hold_speed(self, target_kt: float) -> tuple[float, float]:
         """Returns the acceleration that the throttle has left, up and down. Thrust counts from military."""
+        dry_kt_s, wet_kt_s = ENGINE_GAINS(self.speed_kt, self.altitude_m / FOOT_M)
         wanted = self.thrust_integral_kt_s + self.thrust_feedback_kt_s()
         thrust = clamp(wanted, -50.0 * dry_kt_s, 50.0 * wet_kt_s)
         self.throttle_pct = clamp(50.0 + thrust / (wet_kt_s if thrust > 0.0 else dry_kt_s), 0.0, 100.0)
@@ -167,16 +170,13 @@ class FlightControl(Component):
         # To gain speed it only stops climbing. It gives up height only when it is nearly too slow to fly.
         holding_m_s = max(3.0 - 0.05 * abs(error_m), 0.0)
         surviving_m_s = EXCHANGE_GAIN * (self.speed_kt - SLOWEST_KT + 3.0 * SPEED_SLACK_KT) / cost_kt_s
-        climb_m_s, sink_m_s = (
-            max(climb_m_s, min(holding_m_s, surviving_m_s)),
-            max(sink_m_s, 0.05 * self.speed_m_s),
-        )
+        climb_m_s = max(climb_m_s, min(holding_m_s, surviving_m_s))
+        sink_m_s = max(sink_m_s, 0.05 * self.speed_m_s)
         fastest_m_s = min(STEEPEST_SINE * self.speed_m_s, FASTEST_CLIMB_M_S)
         wanted_m_s = clamp(self.approach(error_m, ALTITUDE_GAIN, 0.5 * MOST_HEAVE_M_S2), -sink_m_s, climb_m_s)
         short_m_s = clamp(wanted_m_s, -fastest_m_s, fastest_m_s) + self.down_m_s
-        gained_m_s2 = (
-            self.period_s * CLIMB_INTEGRAL_PER_S2 * clamp(short_m_s, -0.5, 0.5)
-        )  # or it would wind up
+        # Only small errors count, or it would wind up in every manoeuvre.
+        gained_m_s2 = self.period_s * CLIMB_INTEGRAL_PER_S2 * clamp(short_m_s, -0.5, 0.5)
         self.heave_integral_m_s2 = clamp(self.heave_integral_m_s2 + gained_m_s2, -0.5, 0.5)
         is_diving = self.down_m_s > 1.2 * fastest_m_s  # then it pulls all that it may
         return self.heave_integral_m_s2 + clamp(
@@ -200,57 +200,59 @@ class FlightControl(Component):
         upright = math.cos(self.roll_rad)
         return (math.cos(self.pitch_rad) + heave_m_s2 / GRAVITY_M_S2) * upright / max(upright**2, 0.12)
 
-    def pitch_feedback_deg(self, per_rate_s: float, per_alpha: float, per_g_deg: float) -> float:
+    def pitch_feedback_deg(self) -> float:
+        per_rate_s, per_alpha, per_g_deg, _, _ = PITCH_GAINS(self.speed_kt, self.altitude_m / FOOT_M)
         damping_deg = per_rate_s * math.degrees(self.q_rad_s)
         return damping_deg + per_alpha * self.alpha_deg - per_g_deg * self.load_command_g
 
-    def hold_load(
-        self, wanted_g: float, gains: tuple[float, float, float], integral: float, slope: float
-    ) -> None:
-        """`slope` is in g per degree. At a limit of angle of attack, the loop holds that instead."""
-        change_g = clamp(wanted_g, LEAST_G, self.most_g) - self.load_command_g
-        self.load_command_g += clamp(
-            change_g, -FASTEST_G_PER_S * self.period_s, FASTEST_G_PER_S * self.period_s
+    def load_at(self, alpha_deg: float) -> float:
+        """What the wing would give there."""
+        _, _, _, _, g_per_deg = PITCH_GAINS(self.speed_kt, self.altitude_m / FOOT_M)
+        return self.load_g + g_per_deg * (alpha_deg - self.alpha_deg)
+
+    def hold_load(self, wanted_g: float) -> None:
+        """At a limit of angle of attack, the loop holds that instead."""
+        _, _, _, integral_deg_s, _ = PITCH_GAINS(self.speed_kt, self.altitude_m / FOOT_M)
+        change_g, most_g = (
+            clamp(wanted_g, LEAST_G, self.most_g) - self.load_command_g,
+            FASTEST_G_PER_S * self.period_s,
         )
-        least_g, most_g = (
-            slope * (LEAST_ALPHA_DEG - self.alpha_deg),
-            slope * (self.most_alpha_deg - self.alpha_deg),
+        command_g = self.load_command_g + clamp(change_g, -most_g, most_g)
+        self.load_command_g = clamp(
+            command_g, self.load_at(LEAST_ALPHA_DEG), self.load_at(self.most_alpha_deg)
         )
-        error_g = clamp(self.load_command_g - self.load_g, least_g, most_g)
-        self.load_command_g = self.load_g + error_g
-        wanted_deg = self.elevator_integral_deg + self.pitch_feedback_deg(gains[0], gains[1], gains[2])
+        wanted_deg = self.elevator_integral_deg + self.pitch_feedback_deg()
         self.elevator_deg = clamp(wanted_deg, -TRAVEL_DEG[0], TRAVEL_DEG[0])
-        self.elevator_integral_deg += self.elevator_deg - wanted_deg - self.period_s * integral * error_g
+        error_g = self.load_command_g - self.load_g
+        self.elevator_integral_deg += (
+            self.elevator_deg - wanted_deg - self.period_s * integral_deg_s * error_g
+        )
 
-    def hold_bank(
-        self, bank_deg: float, aileron: tuple[float, float], rudder: tuple[float, float], drag: float
-    ) -> None:
-        """Each surface has a gain for the roll rate that is wanted, and one for the yaw rate.
-
-        `drag` is the share of the command that goes against the wing's own damping.
-        """
+    def hold_bank(self, bank_deg: float) -> None:
+        """Both surfaces serve both axes. `drag` is the share of a roll that the wing's own damping takes."""
+        aileron_roll, aileron_yaw, rudder_roll, rudder_yaw, drag = LATERAL_GAINS(
+            self.speed_kt, self.altitude_m / FOOT_M
+        )
         wanted_deg_s = BANK_GAIN * (bank_deg - math.degrees(self.roll_rad))
-        fastest_deg_s = FASTEST_ROLL_DEG_S + max(
-            abs(math.degrees(self.roll_rad)) - 65.0, 0.0
-        )  # from an upset
+        upset_deg = max(abs(math.degrees(self.roll_rad)) - 65.0, 0.0)
+        fastest_deg_s = FASTEST_ROLL_DEG_S + BANK_GAIN * upset_deg
         change_deg_s = clamp(wanted_deg_s, -fastest_deg_s, fastest_deg_s) - self.roll_command_deg_s
         most_deg_s = ROLL_ONSET_DEG_S2 * self.period_s
         self.roll_command_deg_s += clamp(change_deg_s, -most_deg_s, most_deg_s)
         roll_deg_s, yaw_deg_s = self.path_rates_deg_s()
         roll, yaw = self.roll_command_deg_s - roll_deg_s, SLIP_GAIN * self.beta_deg - yaw_deg_s
         push = roll + drag * self.roll_command_deg_s
-        aileron_deg = self.aileron_integral_deg + aileron[0] * push + aileron[1] * yaw
-        rudder_deg = self.rudder_integral_deg + rudder[0] * push + rudder[1] * yaw
+        aileron_deg = self.aileron_integral_deg + aileron_roll * push + aileron_yaw * yaw
+        rudder_deg = self.rudder_integral_deg + rudder_roll * push + rudder_yaw * yaw
         self.aileron_deg = clamp(aileron_deg, -TRAVEL_DEG[1], TRAVEL_DEG[1])
         self.rudder_deg = clamp(rudder_deg, -TRAVEL_DEG[2], TRAVEL_DEG[2])
         if self.aileron_deg == aileron_deg and self.rudder_deg == rudder_deg:
             roll, yaw = ROLL_INTEGRAL * roll, SLIP_INTEGRAL_PER_S2 * self.beta_deg
-            self.aileron_integral_deg += self.period_s * (aileron[0] * roll + aileron[1] * yaw)
-            self.rudder_integral_deg += self.period_s * (rudder[0] * roll + rudder[1] * yaw)
+            self.aileron_integral_deg += self.period_s * (aileron_roll * roll + aileron_yaw * yaw)
+            self.rudder_integral_deg += self.period_s * (rudder_roll * roll + rudder_yaw * yaw)
 
     def start(self) -> None:
         """Set the integrators so that the first sample asks for the trim."""
-        gains = SCHEDULE(self.speed_kt, self.altitude_m / FOOT_M)
         self.held_altitude_ft, self.held_speed_kt = self.altitude_m / FOOT_M, self.speed_kt
         self.held_course_deg = self.course_deg()
         self.elevator_deg, self.throttle_pct = self.trim_elevator_deg, self.trim_throttle_pct
@@ -258,26 +260,26 @@ class FlightControl(Component):
         self.load_command_g = self.load_g
         self.roll_command_deg_s = clamp(self.path_rates_deg_s()[0], -FASTEST_ROLL_DEG_S, FASTEST_ROLL_DEG_S)
         self.aileron_integral_deg, self.rudder_integral_deg = self.aileron_deg, self.rudder_deg
-        self.elevator_integral_deg = self.elevator_deg - self.pitch_feedback_deg(gains[0], gains[1], gains[2])
-        thrust_kt_s = (self.throttle_pct - 50.0) * (gains[10] if self.throttle_pct > 50.0 else gains[9])
+        self.elevator_integral_deg = self.elevator_deg - self.pitch_feedback_deg()
+        dry_kt_s, wet_kt_s = ENGINE_GAINS(self.speed_kt, self.altitude_m / FOOT_M)
+        thrust_kt_s = (self.throttle_pct - 50.0) * (wet_kt_s if self.throttle_pct > 50.0 else dry_kt_s)
         self.thrust_integral_kt_s = thrust_kt_s - self.thrust_feedback_kt_s()
         # Height, speed and the Earth's turning make a level flight's load a little other than 1 g.
         self.heave_integral_m_s2 = GRAVITY_M_S2 * clamp(self.load_g - self.load_for(0.0), -0.03, 0.03)
 
     def sample(self) -> None:
-        gains = SCHEDULE(self.speed_kt, self.altitude_m / FOOT_M)
         target_kt = clamp(self.speed_command_kt, SLOWEST_KT, FASTEST_KT)
-        spare_kt_s = self.hold_speed(target_kt, gains[9], gains[10])
+        spare_kt_s = self.hold_speed(target_kt)
         above_least_kt = self.speed_kt - (min(target_kt, BEST_CLIMB_KT) - SPEED_SLACK_KT)
         heave_m_s2 = self.hold_altitude(
             above_least_kt, target_kt + SPEED_SLACK_KT - self.speed_kt, spare_kt_s
         )
-        self.hold_load(self.load_for(heave_m_s2), (gains[0], gains[1], gains[2]), gains[3], gains[4])
+        self.hold_load(self.load_for(heave_m_s2))
 
         # A turn takes only the lift and the speed that the height can spare.
-        lift_g = self.load_g + gains[4] * (self.most_alpha_deg - 3.0 - self.alpha_deg)
-        lift_g = min(lift_g, self.most_g - 0.1) / (1.0 + max(heave_m_s2, 0.0) / GRAVITY_M_S2)
+        lift_g = min(self.load_at(self.most_alpha_deg - 3.0), self.most_g - 0.1)
+        lift_g /= 1.0 + max(heave_m_s2, 0.0) / GRAVITY_M_S2
         lifted_deg = math.degrees(math.acos(1.0 / max(lift_g, 1.02)))
         sustained_deg = max(15.0 + 2.0 * above_least_kt + 10.0 * spare_kt_s[0], 15.0)
         bank_deg = self.hold_course(min(self.most_bank_deg, lifted_deg, sustained_deg))
-        self.hold_bank(bank_deg, (gains[5], gains[6]), (gains[7], gains[8]), gains[11])
+        self.hold_bank(bank_deg)
