@@ -184,6 +184,7 @@ def test_a_checkpoint_of_other_fields_is_refused(load, toys, mixer):
         law.restore(load(toys).start().checkpoint(), 0.0)
 
 
+@pytest.mark.release
 def test_an_edit_to_an_imported_module_is_never_missed(tmp_path, monkeypatch):
     """In one process, within one second, and with a file of the same length."""
     (tmp_path / "law.py").write_text(

@@ -163,6 +163,7 @@ def test_evaluating_compiles_nothing(resources):
     assert in_new_process(code, resources / "F16_aero.dml").strip() == "set()"
 
 
+@pytest.mark.release
 def test_the_commands(resources, tmp_path):
     aero, wrong = resources / "F16_aero.dml", tmp_path / "wrong.dml"
     wrong.write_text(aero.read_text().replace("<signalValue>-0.416<", "<signalValue>-0.5<"))

@@ -138,6 +138,7 @@ def mutated(text, rng):
     return "".join(tokens)
 
 
+@pytest.mark.release
 def test_fuzzed_decks_are_read_or_refused(resources, tmp_path):
     cloud = ungridded(
         "f", "xy", [[0, 0], [1, 0], [0, 1], [1, 1.5]], [1, 2, 3, 4], extrapolate="neither", min=0

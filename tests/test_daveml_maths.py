@@ -198,6 +198,7 @@ def test_exact_derivatives(deck):
         assert slopes[name][wrt][:12] == pytest.approx(differences, rel=1e-5, abs=1e-5), (name, wrt)
 
 
+@pytest.mark.release
 def test_the_compiled_fmu_gives_the_same(deck, expected, load, tmp_path):
     archive = builds.export_deck(deck.path, tmp_path / "3 odd-name.fmu")
     fmu = load(archive).start()

@@ -70,7 +70,8 @@ def distances(a, b):
     ("case", "tolerance"),
     [*((case, None) for case in CASES), *(pytest.param(c, 1e-13, marks=pytest.mark.release) for c in (2, 3))],
 )
-def test_case_is_as_close_as_nasas_own_runs(case, tolerance):
+def test_case_is_as_close_as_nasas_own_runs(case, tolerance, release_unless):
+    release_unless(case != 2)
     solid, start = CASES[case]
     settings = {"solver.rel_tol": tolerance, "solver.abs_tol": 1e-30} if tolerance else {}
     model, rows = Body(solid, **start, settings=settings), []

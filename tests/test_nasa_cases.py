@@ -51,7 +51,8 @@ def closed_loop_steps(scenario, plant, autopilot):
 
 
 @pytest.mark.parametrize("case", NASA_CASES)
-def test_case_is_within_tolerance(load, kind, case):
+def test_case_is_within_tolerance(load, kind, case, release_unless):
+    release_unless(not kind or case in ("nasa-11", "nasa-17"))
     scenario = load_scenario(case)
     plant = load(kind + scenario.model.replace("ClosedLoop", "Plant"))
     plant.start(own_parameters(scenario, plant))

@@ -27,7 +27,9 @@ def test_the_petrel_flies(load, tmp_path):
     aetherion("build", "--name", "Petrel", *options, "--bind", "elevatorDeflection=de", "--out", tmp_path)
     archive = tmp_path / "Petrel.fmu"
     petrel, f16 = load(archive).start({"vt0_fps": 50 / 0.3048, "alt0_ft": 0.0}), load("F16Plant").start()
-    assert validate_fmu(str(archive)) == [] and list(petrel.variables) == list(f16.variables)
+    in_wind_axes = {"scale.CX": "scale.Cdrag", "scale.CZ": "scale.Clift"}
+    assert list(petrel.variables) == [in_wind_axes.get(name, name) for name in f16.variables]
+    assert validate_fmu(str(archive)) == []
     assert petrel["xcg_from_ac_ft"] == pytest.approx(0.06 / 0.3048)
 
     alpha, elevator = np.radians(petrel.read(["trim.alpha_deg", "trim.el_deg"]))
@@ -48,6 +50,16 @@ def test_the_petrel_flies(load, tmp_path):
 
     (tmp_path / "hop.toml").write_text('model = "Petrel.fmu"\nduration_s = 2')
     assert len(studies.run(tmp_path / "hop.toml")) == 101
+    real = {
+        "actuators.on": True,
+        "engine.lag_on": True,
+        "engine.lag_s": 2,
+        "imu.on": True,
+        "scale.Cdrag": 1.1,
+    }
+    assert studies.run(tmp_path / "hop.toml", real)["imu.specificForce_z_m_s2"].mean() == pytest.approx(
+        -9.8, abs=0.1
+    )
     modes = studies.linearize({"vt0_fps": 50 / 0.3048, "alt0_ft": 0.0}, archive).modes.set_index("mode")
     assert modes.loc["roll", "real_1_s"] == pytest.approx(-0.5 * force_N * 10**2 / (2 * 50 * 900), rel=0.03)
 

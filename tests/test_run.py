@@ -179,6 +179,7 @@ def test_resuming_continues_bit_for_bit(tmp_path, source, overrides, at_s):
     )
 
 
+@pytest.mark.release
 def test_branching_from_the_command_line(tmp_path):
     aetherion("run", "nasa-13.1", "-o", "a.csv", "--checkpoint-at", 10, "--plot", "a.png", cwd=tmp_path)
     branch = ("--set", "cmd.altCmd_ft=9900", "--set", "duration_s=40")

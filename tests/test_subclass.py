@@ -73,6 +73,7 @@ def test_the_elevator_sticks_and_the_jam_is_checkpointed(load, stuck):
             master.restore(content, 0.0)
 
 
+@pytest.mark.release
 def test_any_attribute_is_rolled_back_and_two_builds_stay_apart(load, tmp_path):
     rocket, other = (load(build_noisy(tmp_path / str(gain), gain)).start() for gain in (1, 1000))
     saved, flight = rocket.step(1.0, 4).checkpoint(), rocket.fly(6, 1.0)

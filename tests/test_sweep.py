@@ -104,6 +104,7 @@ def undisturbed(tmp_path_factory):
     return studies.sweep(GUSTY, 120, tmp_path_factory.mktemp("undisturbed")).folder
 
 
+@pytest.mark.release
 def test_a_killed_sweep_resumes_and_loses_no_finished_run(tmp_path, undisturbed):
     process = subprocess.Popen([*COMMAND, "sweep", GUSTY, "--runs", "100000", "-o", tmp_path])
     try:
