@@ -99,6 +99,7 @@ class _Triad(_Sensor):
     grade = Input("", source="imu.grade")
     correlation_s = Input("s", source="imu.correlation_s")
     bias: Vec3
+    reading: Vec3
     noise_rms = State("")
     drift_rms = State("")
     drift_step = VectorState("", 2)  # what is left of it after a period, and the factor of the new part
@@ -126,6 +127,9 @@ class _Triad(_Sensor):
         self.next_tick = tick + 1.0
         errors = add(scale(self.noise_rms, noise), scale(self.drift_rms, self.drift))
         self.held = add(add(self.truth(), self.bias), errors)
+
+    def evaluate(self) -> None:
+        self.reading = self.held if self.is_on else self.truth()
 
 
 class Gyros(_Triad):
@@ -169,9 +173,6 @@ class Gyros(_Triad):
     def truth(self) -> Vec3:
         return self.rates_rad_s
 
-    def evaluate(self) -> None:
-        self.reading = self.held if self.is_on else self.truth()
-
 
 class Accelerometers(_Triad):
     part_name, stream, freshness = "imu_accelerometers", 2, LOADS_FRESH
@@ -211,9 +212,6 @@ class Accelerometers(_Triad):
     def truth(self) -> Vec3:
         whirl = cross(self.rates_rad_s, cross(self.rates_rad_s, self.arm_m))
         return add(self.at_cg_m_s2, add(cross(self.angular_acceleration_rad_s2, self.arm_m), whirl))
-
-    def evaluate(self) -> None:
-        self.reading = self.held if self.is_on else self.truth()
 
 
 class Gnss(_Sensor):
