@@ -22,6 +22,10 @@ def _unit(schedule: Schedule, port: str) -> str:
     return schedule.rig.variables[port].unit or ""
 
 
+def _enough_pass(passes: int, runs: int, allowed_share: float) -> bool:
+    return runs - passes <= allowed_share * runs + 1e-9
+
+
 def of_run(schedule: Schedule, margins: np.ndarray) -> list[dict[str, str | float]]:
     """A margin is how far the port stayed inside its nearer limit. It is negative for a miss."""
     return [
@@ -50,7 +54,7 @@ class Judgement:
 
     @property
     def passed(self) -> bool:
-        return self.runs - self.passes <= self.allowed_share * self.runs + 1e-9
+        return _enough_pass(self.passes, self.runs, self.allowed_share)
 
     @property
     def pass_rate(self) -> float:
@@ -113,7 +117,7 @@ def of_sweep(schedule: Schedule, runs: pd.DataFrame) -> Judgement:
     labels = [requirement.label for requirement in schedule.requirements]
     has_flown = runs["status"] == "ok"
     passes = int((has_flown & (runs[list(map(margin_column, labels))] >= 0.0).all(axis=1)).sum())
-    is_allowed, rows = len(runs) - passes <= schedule.scenario.allowed_share * len(runs) + 1e-9, []
+    is_allowed, rows = _enough_pass(passes, len(runs), schedule.scenario.allowed_share), []
     for requirement in schedule.requirements:
         margins = runs[margin_column(requirement.label)]
         misses, unreached = int((margins < 0.0).sum()), int(margins.isna().sum())
