@@ -3,6 +3,7 @@
 This runs in a process of its own (see toolchain.py), since it configures Numba for the whole process.
 """
 
+import gc
 import hashlib
 import re
 from collections.abc import Callable, Mapping
@@ -12,6 +13,7 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core import codegen, cpu
 from numba.extending import register_jitable
 
 from aetherion_core import compiled
@@ -61,7 +63,8 @@ def _introduce(functions: list[Callable[..., Any]]) -> dict[str, np.ndarray]:
     for function in functions:
         kind, *details = compiled.mark_of(function)
         if kind in WITH_A_BODY:
-            register_jitable(**_CHECKED_OPTIONS if kind == compiled.CHECKED else _OPTIONS)(function)
+            options = _CHECKED_OPTIONS if kind == compiled.CHECKED else _OPTIONS
+            register_jitable(**options, no_cfunc_wrapper=True)(function)
         elif kind == compiled.EMBEDDED:
             symbol = f"data_{hashlib.sha256(details[0].tobytes()).hexdigest()[:16]}"
             data[symbol] = details[0]
@@ -74,18 +77,38 @@ def _introduce(functions: list[Callable[..., Any]]) -> dict[str, np.ndarray]:
     return data
 
 
+def _leave_out_the_jit() -> list[Any]:
+    """Numba would link each function with all that it calls, and make machine code of that. None of it runs
+    here, so its modules are only gathered, in the list that this returns.
+    """
+    modules = []
+
+    def gather(library: Any) -> None:
+        library._finalized = True
+        modules.append(library._final_module)
+
+    codegen.JITCodeLibrary.finalize, codegen.JITCodeLibrary._optimize_functions = gather, lambda *_: None
+    codegen.JITCodeLibrary.get_pointer_to_function = lambda library, _: library._ensure_finalized()
+    cpu.CPUContext.get_executable = lambda _, library, *__: library._ensure_finalized() or [].append  # a key
+    gc.set_threshold(200_000)
+    return modules
+
+
 def translate(entries: Entries, named_types: Mapping[str, Any]) -> bytes:
     """LLVM bitcode in which only the entry points are external. Each returns an int64."""
     functions = reached_from(entries)[len(entries) :]
-    data = _introduce(functions)
-    module = llvm.parse_assembly("")
+    data, wrappers = _introduce(functions), {}
+    numba.core.registry.cpu_target.target_context.refresh()  # this compiles Numba's runtime, which does run
+    parts, module = _leave_out_the_jit(), llvm.parse_assembly("")
     for function, arguments in entries.items():
         signature = numba.int64(*(_argument_type(name, named_types) for name in arguments.split(", ")))
-        entry = numba.cfunc(signature, **_OPTIONS)(function)
-        text = _MATHS_CALL.sub(r"\1 nounwind willreturn memory(none)", entry.inspect_llvm())
-        part = llvm.parse_assembly(text.replace("{ noinline }", "{ alwaysinline }"))  # the C wrapper's call
-        part.get_function(entry.native_name).name = function.__name__
+        wrappers[numba.cfunc(signature, **_OPTIONS)(function).native_name] = function.__name__
+    for part in reversed(parts):  # callers first, or the linker would drop what nothing has called yet
         module.link_in(part)
+    text = _MATHS_CALL.sub(r"\1 nounwind willreturn memory(none)", str(module))
+    module = llvm.parse_assembly(text.replace("{ noinline }", "{ alwaysinline }"))  # the C wrappers' calls
+    for wrapper, name in wrappers.items():
+        module.get_function(wrapper).name = name
     for symbol in sorted(data.keys() & {variable.name for variable in module.global_variables}):
         module.link_in(_data_module(symbol, data[symbol]))
     names = {function.__name__ for function in entries}
