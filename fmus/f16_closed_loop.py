@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from fmus.airframes import CONTROLS, OUTPUTS, PARAMETERS
 from fmus.cached_slave import CachedSlave
 from fmus.f16_autopilot import COMMANDS, F16Autopilot
-from fmus.f16_plant import CONTROLS, OUTPUTS, PARAMETERS, F16Plant
+from fmus.f16_plant import F16Plant
+from fmus.flight_ports import EARTH
 
 if TYPE_CHECKING:
     from aetherion_core.daveml import Deck
@@ -39,6 +41,6 @@ class F16ClosedLoop(CachedSlave):
             estimator,
             law,
             description="NASA's F-16 under an autopilot. It flies the same at any communication step.",
-            ports=(*first, *plant.port_order, *_SETTINGS),
+            ports=(*first, *(port for port in plant.port_order if port not in EARTH), *_SETTINGS),
             step_s=0.1,
         )

@@ -1,9 +1,10 @@
 """The ports that every flying vehicle has, in the order of their value references."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from aetherion_core.modelling import Component
+    from aetherion_core.modelling import Component, System
 
 WIND = ("wind.north_mps", "wind.east_mps", "wind.down_mps")
 ATMOSPHERE = ("atm.deltaT_K", "atm.deltaP_sl_Pa")
@@ -24,6 +25,10 @@ OUTPUTS = (
     "out.aero_Fx_N", "out.aero_Fy_N", "out.aero_Fz_N", "out.aero_Mx_Nm", "out.aero_My_Nm", "out.aero_Mz_Nm",
     "out.rho_kg_m3", "out.T_K", "out.P_Pa", "out.a_m_s", "out.g_m_s2",
     "out.specificForce_x_m_s2", "out.specificForce_y_m_s2", "out.specificForce_z_m_s2",
+)  # fmt: skip
+LAUNCH = (
+    "lat0_deg", "lon0_deg", "alt0_m", "azimuth0_deg", "pitch0_deg", "roll0_deg",
+    "vNorth0_mps", "vEast0_mps", "vDown0_mps",
 )  # fmt: skip
 
 # Every vehicle has these after its own.
@@ -56,9 +61,23 @@ READINGS = (
 )  # fmt: skip
 
 
-def shared(parts: "list[Component]") -> tuple[str, ...]:
-    """Those, with the factors on the aerodynamic deck's own coefficients, and last the wind profile."""
-    from aetherion_core.components import PROFILE_PORTS, AeroDeck
+EARTH = ("earth.round", "earth.still")
 
-    coefficients = next(part.scale_ports for part in parts if isinstance(part, AeroDeck))
-    return (*SCALES, *coefficients, *WEATHER, *SENSOR_SETTINGS, *TRUTH, *READINGS, *PROFILE_PORTS)
+
+def system(
+    name: str,
+    parts: "list[Component]",
+    first: Iterable[str],
+    last: Iterable[str] = (),
+    own_parts: "Iterable[Component]" = (),
+    **options: Any,
+) -> "System":
+    """A vehicle with those of the ports that its parts have, and then every port of `own_parts`."""
+    from aetherion_core.components import PROFILE_PORTS, AeroDeck
+    from aetherion_core.modelling import System
+
+    coefficients = (port for part in parts if isinstance(part, AeroDeck) for port in part.scale_ports)
+    shared = (*SCALES, *coefficients, *WEATHER, *SENSOR_SETTINGS, *TRUTH, *READINGS, *PROFILE_PORTS, *EARTH)
+    present = System(name, *parts).port_names()
+    listed = System(name, *parts, ports=[port for port in (*first, *shared, *last) if port in present])
+    return System(name, listed, *own_parts, step_s=0.02, **options)

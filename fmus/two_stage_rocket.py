@@ -1,25 +1,16 @@
-"""TwoStageRocket: NASA's unguided two-stage launcher."""
+"""TwoStageRocket: NASA's two-stage launcher, with a gimbal and a cut-off."""
 
 from typing import TYPE_CHECKING
 
-from fmus import flight_ports
 from fmus.cached_slave import CachedSlave
+from fmus.rockets import rocket_system
 
 if TYPE_CHECKING:
     from aetherion_core.daveml import Deck
     from aetherion_core.modelling import System
 
-_PORTS = (
-    "lat0_deg", "lon0_deg", "alt0_m", "azimuth0_deg", "pitch0_deg", "roll0_deg",
-    "vNorth0_mps", "vEast0_mps", "vDown0_mps", "solver.max_step_s",
-    "stg1.separation_time_s", "stg2.ignition_time_s", *flight_ports.WIND, *flight_ports.ATMOSPHERE,
-    *flight_ports.OUTPUTS, "out.altRate_m_s", "out.thrust_N", "out.mdot_kgs", "out.mass_kg",
-    "out.stg1_fuel_used_kg", "out.stg2_fuel_used_kg", "out.staged",
-)  # fmt: skip
-_MORE_PORTS = (
-    "ground.elevation_m", *flight_ports.PATH, "out.alpha_deg", "out.beta_deg",
-    *flight_ports.TURBULENCE, *flight_ports.WIND_MET,
-)  # fmt: skip
+# NASA's stages end 35 and 10 m behind the nose, and its reference centres are at 16.91879 and 4.79798 m.
+_NOZZLES_AFT_M = [18.08121, 5.20202]
 
 
 class TwoStageRocket(CachedSlave):
@@ -29,7 +20,6 @@ class TwoStageRocket(CachedSlave):
     def compose(aero: "Deck", motors: "Deck", tanks: "Deck") -> "System":
         from aetherion_core import components as parts
         from aetherion_core.daveml.binding import Binding
-        from aetherion_core.modelling import System
 
         loads = parts.AeroDeck(Binding(aero), parts.STAGE_SIGNALS)
         every = [
@@ -37,17 +27,12 @@ class TwoStageRocket(CachedSlave):
             parts.Launch(pitch_deg=55.22),
             loads,
             parts.EngineDeck(Binding(motors), parts.STAGE_SIGNALS),
-            parts.InertiaDeck(Binding(tanks), parts.STAGE_SIGNALS),
-            parts.Staging(motors, tanks),
+            parts.BurningInertiaDeck(Binding(tanks), parts.STAGE_SIGNALS, parts.STAGE_RATES),
+            parts.BurnTimes(motors, tanks),
+            parts.Staging(("burn_times.burns_s[0]", "burn_times.burns_s[1]")),
+            parts.DeckStages(motors, tanks),
             parts.ReportedThrust(motors),
-            parts.Ground(can_lift_off=True),
             *parts.weather_and_sensors(loads.span_m()),
         ]
-        return System(
-            "TwoStageRocket",
-            *every,
-            description="NASA's two-stage rocket in an unguided gravity turn, with exact event times.",
-            ports=(*_PORTS, *parts.TEXTBOOK_PORTS, *_MORE_PORTS, *flight_ports.shared(every)),
-            step_s=0.02,
-            stop_time_s=200.0,
-        )
+        description = "NASA's two-stage rocket, with exact event times. Left alone, it flies a gravity turn."
+        return rocket_system("TwoStageRocket", every, 2, _NOZZLES_AFT_M, description)

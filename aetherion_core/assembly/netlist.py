@@ -101,6 +101,15 @@ class Netlist:
     def path(self, word: Word) -> str:
         return f"{word.part}.{word.field}{self.field(word).suffix(word.at)}"
 
+    def state_name(self, word: Word) -> str:
+        """Among the FMU's locals."""
+        stored = self.field(word).options.get("stored_as")
+        return (
+            stored + self.field(word).suffix(word.at)
+            if stored and word.field in self.parts[word.part].integrated
+            else self.path(word)
+        )
+
     def label(self, word: Word) -> str:
         """What a user would call it."""
         return self.names[word] if self.field(word).options.get("name") else self.path(word)

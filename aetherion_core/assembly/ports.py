@@ -49,7 +49,7 @@ class Ports:
         """For each input and continuous state, the ports that stand for it."""
         netlist = self.netlist
         knowns = {word: {name} for name, word in netlist.ports.items() if netlist.field(word).kind == INPUT}
-        knowns.update({word: {f"state.{netlist.path(word)}"} for word in self.diagram.extra_states})
+        knowns.update({word: {f"state.{netlist.state_name(word)}"} for word in self.diagram.extra_states})
         for method in self.diagram.of_kind("adopt"):
             for state, sources in method.sources.items():
                 knowns[state] = {netlist.names[source] for source in sources} & self.stand_ins
@@ -127,7 +127,7 @@ class Ports:
         layout, netlist = self.layout, self.netlist
 
         def local(prefix: str, word: Word, **changes: str) -> Port:
-            port = self._plain(f"{prefix}.{netlist.path(word)}", word, "local")
+            port = self._plain(f"{prefix}.{netlist.state_name(word)}", word, "local")
             return replace(port, type="Real", variability="continuous", **changes)  # type: ignore[arg-type]
 
         for word in self.diagram.extra_states:

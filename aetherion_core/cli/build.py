@@ -21,13 +21,18 @@ def build(
     ] = None,
     name: Annotated[str | None, typer.Option(help="Build your own aircraft under this name.")] = None,
     aero: Annotated[Path | None, typer.Option(help="Its aerodynamic deck.")] = None,
-    prop: Annotated[Path | None, typer.Option(help="Its propulsion deck.")] = None,
+    prop: Annotated[Path | None, typer.Option(help="Its propulsion deck, if it has an engine.")] = None,
     inertia: Annotated[Path | None, typer.Option(help="Its inertia deck.")] = None,
     bind: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="SIGNAL=VARID", help="Map a standard signal to its variable. VARID=NUMBER holds an input."
+            metavar="SIGNAL=VARID",
+            help="Map a standard signal to its variables, with commas. VARID=NUMBER holds an input.",
         ),
+    ] = None,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Option("--input", metavar="VARID", help="Make a deck's input a port, with an actuator."),
     ] = None,
     defaults: Annotated[
         list[str] | None,
@@ -44,18 +49,19 @@ def build(
         raise AetherionError("--include goes with a Python file.")
     options.require_distinct(f"The resource {file.name}" for file in include or ())
     with working("Building"):
-        if name and aero and prop and inertia and not (script or decks):
+        if name and aero and inertia and not (script or decks):
             require_writable([out / f"{name}.fmu"], [aero, prop, inertia])
             choices = {
                 key: text if (held := options.as_number(text)) is None else held
                 for key, text in options.pairs(bind).items()
             }
+            own = [var_id.strip() for text in inputs or () for var_id in text.split(",")]
             builds.build_aircraft(
-                name, aero, prop, inertia, out, choices, options.settings(defaults), platforms, note
+                name, aero, prop, inertia, out, choices, options.settings(defaults), platforms, note, own
             )
-        elif name or aero or prop or inertia or bind or defaults:
+        elif name or aero or prop or inertia or bind or inputs or defaults:
             raise AetherionError(
-                "Your own aircraft needs --name, --aero, --prop and --inertia, and no script or --decks."
+                "Your own aircraft needs --name, --aero and --inertia, and no script or --decks."
             )
         elif script:
             builds.build_file(script, out, platforms, decks, include or (), note)

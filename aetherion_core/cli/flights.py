@@ -13,7 +13,7 @@ from aetherion_core.cli import options
 from aetherion_core.errors import AetherionError
 
 ScenarioName = Annotated[
-    str, typer.Argument(help="A TOML file, or nasa-11, -12, -13.1 to -13.4, -15, -16 or -17.")
+    str, typer.Argument(help="A TOML file, or one of NASA's cases, such as nasa-11 or nasa-13.3.")
 ]
 
 
@@ -131,6 +131,9 @@ def validate(
         Path | None, typer.Option(metavar="FILE.html", help="Write a page with the runs overlaid.")
     ] = None,
     junit: options.JunitFile = None,
+    case: Annotated[
+        list[str] | None, typer.Option(help="Only this case, such as nasa-9. May be repeated.")
+    ] = None,
 ) -> None:
     """Fly every NASA case against its tolerances. Exits 1 on a miss."""
     from aetherion_core import studies
@@ -142,7 +145,7 @@ def validate(
     require_suffix(junit, tables.JUNIT_SUFFIXES)
     require_writable([report, junit])
     with working("Flying NASA's cases") as progress:
-        validation = studies.validate(reference, progress)
+        validation = studies.validate(reference, progress, case or ())
     results = validation.results
     show_frame(
         results.assign(passed=results["passed"].map({True: "pass", False: "MISS"})).rename(
@@ -150,7 +153,10 @@ def validate(
         )
     )
     basis = "NASA's whole trajectories" if validation.is_whole else "the built-in check points"
-    print(f"{results['passed'].sum()} of {len(results)} within tolerance of {basis}, and of the textbook")
+    print(
+        f"{results['passed'].sum()} of {len(results)} within tolerance of {basis}"
+        + ", and of the textbook" * (not case)
+    )
     if report or junit:
         from aetherion_core.studies.validation.report import write_junit, write_report
 
@@ -234,6 +240,8 @@ def sweep(
     impacts = result.runs["impact.time_s"].count() if "impact.time_s" in result.runs else 0
     grounded = f", {impacts} reached the ground" if impacts else ""
     print(f"{runs} runs, {len(failed)} failed{grounded}. The results are in {out}: open report.html.")
+    if result.landing:
+        print(result.landing)
     for row in failed.head(3).itertuples():
         print(f"Run {row.run}: {row.reason}")
     if len(result.judgement.verdicts):

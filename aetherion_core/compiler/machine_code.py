@@ -97,18 +97,17 @@ def _leave_out_the_jit() -> list[Any]:
 def translate(entries: Entries, named_types: Mapping[str, Any]) -> bytes:
     """LLVM bitcode in which only the entry points are external. Each returns an int64."""
     functions = reached_from(entries)[len(entries) :]
-    data, wrappers = _introduce(functions), {}
+    data = _introduce(functions)
     numba.core.registry.cpu_target.target_context.refresh()  # this compiles Numba's runtime, which does run
     parts, module = _leave_out_the_jit(), llvm.parse_assembly("")
     for function, arguments in entries.items():
         signature = numba.int64(*(_argument_type(name, named_types) for name in arguments.split(", ")))
-        wrappers[numba.cfunc(signature, **_OPTIONS)(function).native_name] = function.__name__
+        wrapper = numba.cfunc(signature, **_OPTIONS)(function).native_name
+        parts[-1].get_function(wrapper).name = function.__name__
     for part in reversed(parts):  # callers first, or the linker would drop what nothing has called yet
         module.link_in(part)
     text = _MATHS_CALL.sub(r"\1 nounwind willreturn memory(none)", str(module))
     module = llvm.parse_assembly(text.replace("{ noinline }", "{ alwaysinline }"))  # the C wrappers' calls
-    for wrapper, name in wrappers.items():
-        module.get_function(wrapper).name = name
     for symbol in sorted(data.keys() & {variable.name for variable in module.global_variables}):
         module.link_in(_data_module(symbol, data[symbol]))
     names = {function.__name__ for function in entries}

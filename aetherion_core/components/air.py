@@ -4,7 +4,7 @@ import math
 
 from aetherion_core.environment import atmosphere
 from aetherion_core.environment.atmosphere import LAYER_COUNT, LOWEST_M, Profile
-from aetherion_core.environment.upper_atmosphere import NODE_COUNT
+from aetherion_core.environment.upper_atmosphere import BASE_M, NODE_COUNT
 from aetherion_core.modelling import (
     Component,
     Input,
@@ -43,6 +43,7 @@ class Atmosphere(Component):
         maximum=1e5,
         nominal=1e4,
     )
+    ends_at_86_km = Parameter("", False, "Have no air above 86 km", name="atm.ends_at_86_km")
     offset_K = Memory(1)
     base_pressures_Pa = Memory(LAYER_COUNT)
     log_ratios = Memory(NODE_COUNT)
@@ -68,6 +69,8 @@ class Atmosphere(Component):
         profile = Profile(self.base_pressures_Pa, self.log_ratios, self.ratio_slopes)
         air = atmosphere.air_at(profile, self.offset_K[0], self.altitude_m)
         self.density_kg_m3, self.pressure_Pa, self.temperature_K, self.sound_speed_m_s = air
+        if self.altitude_m > BASE_M and self.ends_at_86_km:
+            self.density_kg_m3 = self.pressure_Pa = 0.0
 
     def crossing(self) -> float:
         return self.altitude_m - LOWEST_M + _ROUNDING_M

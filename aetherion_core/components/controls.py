@@ -2,6 +2,8 @@
 
 import math
 
+from aetherion_core.components.actuator import F16_RATES_DEG_S
+from aetherion_core.components.drive import Drive
 from aetherion_core.kernel.record import LOADS_FRESH
 from aetherion_core.modelling import (
     Component,
@@ -58,6 +60,7 @@ class Controls(Component):
 
     surfaces_deg = VectorOutput("deg", 3, private=True)  # the commands, within the stops
     surfaces_rad = VectorOutput("rad", 3, private=True)
+    lower_stops_deg = VectorOutput("deg", 3, private=True)
     surfaces_lag = State("")
     engine_lags = State("")
 
@@ -73,6 +76,7 @@ class Controls(Component):
             clamp(self.rudder_deg, -rudder, rudder),
         )
         self.surfaces_rad = scale(math.radians(1.0), self.surfaces_deg)
+        self.lower_stops_deg = (-elevator, -aileron, -rudder)
 
     def start(self) -> None:
         (elevator, aileron, rudder), travel = self.trim_deg, self.travel_deg
@@ -81,3 +85,9 @@ class Controls(Component):
                 f"Cannot trim: this flight needs {elevator} deg of elevator, {aileron} of aileron and "
                 f"{rudder} of rudder, which is past a stop. Raise vt0_fps, or ask for a gentler turn or pull."
             )
+
+
+def surface(axis: int) -> Drive:
+    """The elevator, the aileron or the rudder."""
+    fields = each(f"controls.{{}}[{axis}]", ("surfaces_deg", "surfaces_rad", "lower_stops_deg", "travel_deg"))
+    return Drive(SHORT[axis], SURFACES[axis], "deg", "_deg", fields, F16_RATES_DEG_S[axis], WIDEST_DEG)

@@ -1,4 +1,4 @@
-"""Loads and mass properties, generated from DAVE-ML decks."""
+"""Loads, generated from DAVE-ML decks."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,14 +12,12 @@ from aetherion_core.daveml.aerodynamics import body_coefficients, has_lift_and_d
 from aetherion_core.daveml.binding import Binding
 from aetherion_core.daveml.definitions import DeckError
 from aetherion_core.daveml.graph import Graph, Node
-from aetherion_core.daveml.models import inertia_of
 from aetherion_core.daveml.signals import Signal
 from aetherion_core.kernel.record import PATH_FRESH
 from aetherion_core.modelling import (
     Component,
     Input,
     Load,
-    Mass,
     Output,
     Parameter,
     VectorInput,
@@ -29,7 +27,6 @@ from aetherion_core.modelling import (
 from aetherion_core.modelling.component import sheet_of
 from aetherion_core.modelling.equations import Equations
 from aetherion_core.modelling.fields import each
-from aetherion_core.units import FOOT_M
 
 Offers: TypeAlias = Mapping[Signal, str]  # for each signal that a deck may take, the field that has it
 
@@ -40,6 +37,7 @@ _FLOW: Offers = {
     **{signal: f"airflow.rates_rad_s[{axis}]" for axis, signal in enumerate(signals.BODY_RATES)},
     signals.MACH: "air_data.mach",
     signals.ALTITUDE: "body.altitude_m",
+    signals.HEIGHT: "ground.height_m",
     signals.DYNAMIC_PRESSURE: "air_data.dynamic_pressure_Pa",
     signals.DENSITY: "atmosphere.density_kg_m3",
     signals.EQUIVALENT_AIRSPEED: "air_data.equivalent_speed_m_s",
@@ -61,8 +59,8 @@ def _greatest(nodes: Sequence[Node]) -> Node | float:
     return reduce(lambda a, b: a.apply("at_least", b), nodes) if nodes else 0.0
 
 
-def _excess(graph: Graph) -> Node | float:
-    """Rounding does not count, since a flight may start at a table's very end."""
+def _excess(graph: Graph, height: Node | None) -> Node | float:
+    """Leaving ground effect does not count. Nor does rounding, since a flight may start at a table's end."""
     ends: dict[Node, tuple[float, float]] = {}
     for node, low, high in graph.reaches:
         lowest, highest = ends.get(node, (low, high))
@@ -70,30 +68,36 @@ def _excess(graph: Graph) -> Node | float:
     beyond = []
     for node, (low, high) in ends.items():
         margin = 1e-9 * abs(high - low)
-        beyond += [(low - margin) - node, node - (high + margin)]
+        is_of_height = [n for n in graph.needed_by([node]) if n.primitive == "input"] == [height]
+        beyond += [(low - margin) - node, *([] if is_of_height else [node - (high + margin)])]
     return _greatest(beyond)
 
 
-class _InFlow(DeckPart):
+class InFlow(DeckPart):
     """One deck, which may take the flow's signals and those in `offers`."""
 
+    flow = _FLOW
     excess = Output("", private=True)  # above 0 if a lookup is past its table
 
     def __init__(self, binding: Binding, offers: Offers) -> None:
         self.bindings, self.binding, self.equations = {"": binding}, binding, Equations(self)
-        self.offers = {**_FLOW, **offers}
+        self.offers = {**self.flow, **offers}
         self.offered = {signal: self.equations.read(signal.name)[0] for signal in self.offers}
 
     def connect(self, wanted: Sequence[Signal], usual: Sequence[Signal] = ()) -> list[Node]:
         return self.binding.connect(self.equations.graph, self.offered, wanted, usual)
 
     def define(self, **outputs: Sequence[Node | float]) -> None:
-        self.evaluate = self.equations.define({**outputs, "excess": [_excess(self.equations.graph)]})
+        excess = _excess(self.equations.graph, self.offered.get(signals.HEIGHT))
+        self.evaluate = self.equations.define({**outputs, "excess": [excess]})
         self.equations.program.require_compilable(self.binding.deck.path)
         used = self.equations.used()
         self.declare(
             **{s.name: Input(s.units, source=source) for s, source in self.offers.items() if s.name in used}
         )
+
+    def takes(self, signal: Signal) -> bool:
+        return signal.name in sheet_of(self).fields
 
 
 def _folded(alpha_rad: Node, lowest_rad: float, highest_rad: float) -> Node:
@@ -106,7 +110,7 @@ def _folded(alpha_rad: Node, lowest_rad: float, highest_rad: float) -> Node:
     return alpha_rad.apply("at_most", falling).apply("at_least", rising)
 
 
-class AeroDeck(_InFlow, Load):
+class AeroDeck(InFlow, Load):
     """Aerodynamic loads.
 
     Args:
@@ -137,13 +141,22 @@ class AeroDeck(_InFlow, Load):
         self.scale_ports = each("scale.{}", list(own))
         meanings = each("Factor on the deck's coefficient of {}", list(own.values()))
         self.declare(scales=VectorParameter("", (1.0,) * 6, meanings, name=self.scale_ports, **FACTOR))
-        area, chord, span = self.connect((signals.AREA, signals.CHORD, signals.SPAN))
+        area, chord, span = self._sizes()
         self._span_m = span.constant
         given = (self.equations.read("directions", 4), self.equations.read("scales", 6))
         x, y, z, roll, pitch, yaw = body_coefficients(binding, self.equations.graph, self.offered, *given)
         force = self.offered[signals.DYNAMIC_PRESSURE] * area
         moments = (roll * (force * span), pitch * (force * chord), yaw * (force * span))
         self.define(force_N=(x * force, y * force, z * force), moment_Nm=moments)
+
+    def _sizes(self) -> list[Node]:
+        """A deck whose moments are all zero, such as a sphere's, needs no lengths: its diameter serves."""
+        moments = [self.binding.find(signal) for signal in signals.MOMENT_COEFFICIENTS]
+        (area,), lengths = self.connect([signals.AREA]), (signals.CHORD, signals.SPAN)
+        if area.constant and all(v and not v.is_computed and v.initial_value == 0.0 for v in moments):
+            diameter_m = math.sqrt(4.0 * abs(area.constant) / math.pi)
+            return [area, *self.connect([length._replace(default=diameter_m) for length in lengths])]
+        return [area, *self.connect(lengths)]
 
     def span_m(self) -> float:
         if not (self._span_m and self._span_m > 0.0):
@@ -156,34 +169,35 @@ class AeroDeck(_InFlow, Load):
         return self.binding.table_range(signal._replace(units="deg"))
 
 
-class EngineDeck(_InFlow, Load):
-    """Thrust. The arguments are as for AeroDeck. A loose input that could be a `usual` signal is refused."""
+class EngineDeck(InFlow, Load):
+    """Thrust. The first arguments are as for AeroDeck.
+
+    Args:
+        usual: A loose input that could be one of these signals is refused.
+        is_fed: The field that says whether there is fuel, if the engine can run out.
+    """
 
     part_name = "prop"
     scale = Parameter("", 1.0, "Factor on the engine's force and moment", name="scale.thrust", **FACTOR)
 
-    def __init__(self, binding: Binding, offers: Offers, usual: Sequence[Signal] = ()) -> None:
+    def __init__(
+        self, binding: Binding, offers: Offers, usual: Sequence[Signal] = (), is_fed: str = ""
+    ) -> None:
         super().__init__(binding, offers)
-        scale = self.equations.read("scale")[0]
+        scale, flows = self.equations.read("scale")[0], {}
+        if is_fed:
+            self.declare(
+                is_fed=Input("", source=is_fed), flow_kg_s=Output("kg/s", "Fuel flow", name="out.mdot_kgs")
+            )
+            running = self.equations.read("is_fed")[0]
+            scale, flows = (
+                scale * running,
+                {"flow_kg_s": [self.connect([signals.FUEL_FLOW], usual)[0] * running]},
+            )
         loads = [
             load if load.constant == 0.0 else load * scale for load in self.connect(signals.THRUST, usual)
         ]
-        self.define(force_N=loads[:3], moment_Nm=loads[3:])
-
-
-def _tensor(xx: Any, yy: Any, zz: Any, xy: Any, yz: Any, zx: Any) -> list[Any]:
-    return [xx, -xy, -zx, -xy, yy, -yz, -zx, -yz, zz]
-
-
-class InertiaDeck(_InFlow, Mass):
-    """Mass properties that follow signals such as the fuel burnt. The arguments are as for AeroDeck."""
-
-    part_name = "inertia"
-
-    def __init__(self, binding: Binding, offers: Offers) -> None:
-        super().__init__(binding, offers)
-        mass, *moments, forward, right, down = self.connect(signals.MASS_PROPERTIES)
-        self.define(mass_kg=[mass], inertia_kg_m2=_tensor(*moments), cg_m=(forward, right, down))
+        self.define(force_N=loads[:3], moment_Nm=loads[3:], **flows)
 
 
 class BeyondTables(Component):
@@ -197,7 +211,7 @@ class BeyondTables(Component):
 
     def among(self, parts: Mapping[str, Component]) -> Component:
         watch = BeyondTables()
-        decks = [name for name, part in parts.items() if isinstance(part, _InFlow)]
+        decks = [name for name, part in parts.items() if isinstance(part, InFlow)]
         watch.declare(**{f"excess_{n}": Input("", source=f"{deck}.excess") for n, deck in enumerate(decks)})
         equations = Equations(watch)
         excess = _greatest(
@@ -207,38 +221,3 @@ class BeyondTables(Component):
             {"is_beyond": [equations.graph.apply("lt", 0.0, excess).as_number()]}
         )
         return watch
-
-
-class FixedInertiaDeck(DeckPart, Mass):
-    """Constant mass properties, with a parameter that moves the CG fore and aft.
-
-    Args:
-        binding: The deck, with any choices of variables.
-    """
-
-    part_name = "inertia"
-
-    def __init__(self, binding: Binding) -> None:
-        mass_kg, *moments, forward_m, right_m, down_m = properties = inertia_of(binding)
-        tensor = _tensor(*moments)
-        if not (
-            np.isfinite(properties).all()
-            and mass_kg > 0.0
-            and np.linalg.eigvalsh(np.reshape(tensor, (3, 3)))[0] > 0.0
-        ):
-            mass = binding.find(signals.MASS_PROPERTIES[0])
-            cause = "the mass must be positive, and the inertia tensor positive definite"
-            raise DeckError(binding.deck.path, mass.line if mass else 1, cause)
-        self.declare(
-            cg_forward_ft=Parameter(
-                "ft",
-                round(forward_m / FOOT_M, 9),  # so that it does not depend on the machine that builds
-                "How far the CG is ahead of the deck's moment reference centre",
-                name="xcg_from_ac_ft",
-                minimum=-300.0,
-                maximum=300.0,
-            )
-        )
-        self.bindings, equations = {"": binding}, Equations(self)
-        cg_m = (equations.read("cg_forward_ft")[0] * FOOT_M, right_m, down_m)
-        self.evaluate = equations.define({"mass_kg": [mass_kg], "inertia_kg_m2": tensor, "cg_m": cg_m})

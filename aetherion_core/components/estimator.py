@@ -2,10 +2,10 @@
 
 import math
 
+from aetherion_core.components.earth import OverEarth
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import atmosphere, earth
 from aetherion_core.modelling import (
-    Component,
     Input,
     Output,
     Parameter,
@@ -21,7 +21,7 @@ _POSITION_GAIN, _VELOCITY_GAIN, _TILT_GAIN_PER_S2, _BIAS_GAIN = 0.05, 1.0, 0.3, 
 _LONGEST_FIX_S = 1.0  # slower fixes weigh no more than this, which keeps the loop stable
 
 
-class Estimator(Component):
+class Estimator(OverEarth):
     """It starts aligned with the truth, and works in the Earth's axes, so the poles are like anywhere."""
 
     period_s = Parameter("s", 0.01, source="control.period_s")
@@ -85,7 +85,9 @@ class Estimator(Component):
 
     def correct(self) -> None:
         """A velocity that strays across the specific force shows that the attitude is off."""
-        position_m, axes = earth.place(math.radians(self.fix[0]), math.radians(self.fix[1]), self.fix[2])
+        position_m, axes = earth.place(
+            self.figure, math.radians(self.fix[0]), math.radians(self.fix[1]), self.fix[2]
+        )
         weight_s, to_earth = min(self.fix_period_s, _LONGEST_FIX_S), rotations.matrix(self.attitude)
         miss_m_s = scale(weight_s, subtract(transpose_times(axes, self.fix_velocity_m_s), self.ecef_m_s))
         squared = max(dot(self.forces_m_s2, self.forces_m_s2), STANDARD_GRAVITY_M_S2**2)
@@ -103,10 +105,10 @@ class Estimator(Component):
 
     def propagate(self) -> None:
         """To the next sample."""
-        to_earth, spin = rotations.matrix(self.attitude), (0.0, 0.0, earth.ROTATION_RAD_S)
+        to_earth, spin = rotations.matrix(self.attitude), (0.0, 0.0, self.rotation_rad_s)
         of_spin = cross(spin, add(scale(2.0, self.ecef_m_s), cross(spin, self.position_m)))
         acceleration = subtract(
-            add(times(to_earth, self.forces_m_s2), earth.gravitation(self.position_m)), of_spin
+            add(times(to_earth, self.forces_m_s2), earth.gravitation(self.figure, self.position_m)), of_spin
         )
         self.position_m = add(self.position_m, scale(self.period_s, self.ecef_m_s))
         self.ecef_m_s = add(self.ecef_m_s, scale(self.period_s, acceleration))
@@ -119,8 +121,8 @@ class Estimator(Component):
             return
         if subtract(self.fix, self.last_fix) != ZERO:
             self.correct()
-        self.altitude_m = earth.altitude(self.position_m)
-        axes = earth.local_axes(self.position_m, self.altitude_m)
+        self.altitude_m = earth.altitude(self.figure, self.position_m)
+        axes = earth.local_axes(self.figure, self.position_m, self.altitude_m)
         self.velocity_m_s = times(axes, self.ecef_m_s)
         self.roll_rad, self.pitch_rad, _ = rotations.to_euler(product(axes, rotations.matrix(self.attitude)))
         self.rates_rad_s = subtract(self.gyros_rad_s, self.bias_rad_s)

@@ -2,6 +2,7 @@
 
 import math
 
+from aetherion_core.components.earth import OverEarth
 from aetherion_core.components.navigation import NED
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
@@ -33,7 +34,7 @@ class FlightPath(Component):
         self.course_deg = math.degrees(angle(self.over_earth_m_s[1], self.over_earth_m_s[0]))
 
 
-class Pose(Component):
+class Pose(OverEarth):
     part_name, freshness = "true_pose", PATH_FRESH
     to_ned = VectorInput("", (3, 3), source="navigation.to_ned")
     position_m = VectorInput("m", 3, source="body.position_m")
@@ -60,6 +61,6 @@ class Pose(Component):
         w, x, y, z = rotations.quaternion(self.to_ned)
         self.quaternion = (w, x, y, z) if w >= 0.0 else (-w, -x, -y, -z)
         origin_m, axes = earth.place(
-            math.radians(self.start_latitude_deg), math.radians(self.start_longitude_deg), 0.0
+            self.figure, math.radians(self.start_latitude_deg), math.radians(self.start_longitude_deg), 0.0
         )
         self.ecef_m, self.local_m = self.position_m, times(axes, subtract(self.position_m, origin_m))

@@ -2,17 +2,18 @@
 
 import math
 
+from aetherion_core.components.earth import OverEarth
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
 from aetherion_core.kernel.record import STATES_FRESH
-from aetherion_core.modelling import Component, Input, Output, VectorInput, VectorOutput
+from aetherion_core.modelling import Input, Output, VectorInput, VectorOutput
 from aetherion_core.modelling.fields import each
 from aetherion_core.vectors import add, norm, product, subtract, times, transpose_times
 
 NED, _TURNS = ("north", "east", "down"), ("roll", "pitch", "yaw")
 
 
-class Navigation(Component):
+class Navigation(OverEarth):
     """Geodetic position, Euler angles and the velocity over the Earth."""
 
     position_m = VectorInput("m", 3, source="body.position_m")
@@ -40,7 +41,7 @@ class Navigation(Component):
     gravitation_m_s2 = Output("m/s2", "Gravitation with J2, without the centrifugal part", name="out.g_m_s2")
 
     def evaluate(self) -> None:
-        self.axes = earth.local_axes(self.position_m, self.altitude_m)
+        self.axes = earth.local_axes(self.figure, self.position_m, self.altitude_m)
         self.to_ned = product(self.axes, self.to_earth)
         latitude_rad, longitude_rad = earth.latitude_longitude(self.axes)
         self.latitude_deg, self.longitude_deg = math.degrees(latitude_rad), math.degrees(longitude_rad)
@@ -48,7 +49,7 @@ class Navigation(Component):
         self.rates_rad_s = self.body_rates_rad_s
         self.velocity_m_s = times(self.to_ned, self.body_velocity_m_s)
         self.climb_m_s = -self.velocity_m_s[2]
-        self.gravitation_m_s2 = norm(earth.gravitation(self.position_m))
+        self.gravitation_m_s2 = norm(earth.gravitation(self.figure, self.position_m))
 
 
 _VELOCITY, _RATES = each("state.{}_m_s", "uvw"), each("state.{}_rad_s", "pqr")
@@ -57,7 +58,7 @@ _STATES = (*_VELOCITY, *_RATES, *_EULER, *_PLACE, *_HEIGHT)
 TEXTBOOK_PORTS = (*_STATES, *each("der({})", _STATES))
 
 
-class TextbookStates(Component):
+class TextbookStates(OverEarth):
     """The twelve states of a flight-mechanics textbook and their rates, for directional derivatives."""
 
     part_name, freshness = "textbook", STATES_FRESH
@@ -94,9 +95,14 @@ class TextbookStates(Component):
         latitude_rad, longitude_rad = math.radians(self.latitude_deg), math.radians(self.longitude_deg)
         self.place_rad = (latitude_rad, longitude_rad)
 
-        axes = earth.place(latitude_rad, longitude_rad, self.altitude_m)[1]
-        northward, eastward = earth.geodetic_turn_rates(axes, self.altitude_m, self.velocity_ned_m_s)
-        frame_rates = add(earth.rates_in(axes), (eastward, -northward, -eastward * math.tan(latitude_rad)))
+        axes = earth.axes_at(latitude_rad, longitude_rad)
+        northward, eastward = earth.geodetic_turn_rates(
+            self.figure, axes, self.altitude_m, self.velocity_ned_m_s
+        )
+        frame_rates = add(
+            earth.rates_in(axes, self.rotation_rad_s),
+            (eastward, -northward, -eastward * math.tan(latitude_rad)),
+        )
         roll_rad, pitch_rad, yaw_rad = self.euler_rad
         to_ned = rotations.from_euler(roll_rad, pitch_rad, yaw_rad)
         relative = subtract(self.rates_rad_s, transpose_times(to_ned, frame_rates))

@@ -2,10 +2,10 @@
 
 import math
 
+from aetherion_core.components.earth import OverEarth
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
 from aetherion_core.modelling import (
-    Component,
     Input,
     Output,
     Parameter,
@@ -28,7 +28,7 @@ from aetherion_core.vectors import (
 )
 
 
-class RigidBody(Component):
+class RigidBody(OverEarth):
     """The states. They rest where the part named `start` puts them."""
 
     part_name = "body"
@@ -57,8 +57,8 @@ class RigidBody(Component):
 
     def evaluate(self) -> None:
         self.to_earth = rotations.matrix(self.attitude)
-        self.earth_rates_rad_s = scale(earth.ROTATION_RAD_S, self.to_earth[2])
-        self.altitude_m = earth.altitude(self.position_m)
+        self.earth_rates_rad_s = scale(self.rotation_rad_s, self.to_earth[2])
+        self.altitude_m = earth.altitude(self.figure, self.position_m)
 
     def derivative(self) -> tuple[Vec3, Vec3, Vec3, Vec3]:
         return (
@@ -73,14 +73,15 @@ class RigidBody(Component):
         latitude_rad, longitude_rad = self.textbook_place_rad
         roll_rad, pitch_rad, yaw_rad = self.textbook_euler_rad
         self.velocity_m_s, self.rates_rad_s = self.textbook_velocity_m_s, self.textbook_rates_rad_s
-        self.position_m = earth.place(latitude_rad, longitude_rad, self.textbook_altitude_m)[0]
-        axes = earth.place(latitude_rad, longitude_rad, 0.0)[1]
+        self.position_m = earth.place(self.figure, latitude_rad, longitude_rad, self.textbook_altitude_m)[0]
+        axes = earth.axes_at(latitude_rad, longitude_rad)
         self.attitude = rotations.attitude_at(axes, rotations.from_euler(roll_rad, pitch_rad, yaw_rad))
 
 
-class NewtonEuler(Component):
+class NewtonEuler(OverEarth):
     """The rates of change of the body's velocity and rates."""
 
+    part_name = "newton_euler"
     position_m = VectorInput("m", 3, source="body.position_m")
     to_earth = VectorInput("", (3, 3), source="body.to_earth")
     velocity_m_s = VectorInput("m/s", 3, source="body.velocity_m_s")
@@ -127,8 +128,11 @@ class NewtonEuler(Component):
 
     def evaluate(self) -> None:
         x, y, _ = self.position_m
-        centrifugal = (earth.ROTATION_RAD_S**2 * x, earth.ROTATION_RAD_S**2 * y, 0.0)
-        gravity = transpose_times(self.to_earth, add(earth.gravitation(self.position_m), centrifugal))
+        squared = self.rotation_rad_s * self.rotation_rad_s
+        centrifugal = (squared * x, squared * y, 0.0)
+        gravity = transpose_times(
+            self.to_earth, add(earth.gravitation(self.figure, self.position_m), centrifugal)
+        )
         # The body's turn against the Earth, plus twice the Earth's own for the Coriolis term.
         turning = cross(add(self.rates_rad_s, self.earth_rates_rad_s), self.velocity_m_s)
         self.specific_force_m_s2 = scale(1.0 / self.mass_kg, self.force_N)

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from aetherion_core.compiled import compiled, inlined
+from aetherion_core.components.earth import OverEarth
 from aetherion_core.components.navigation import NED
 from aetherion_core.environment import atmosphere, dryden, earth
 from aetherion_core.environment.noise import normal_pair
@@ -214,7 +215,7 @@ class Accelerometers(_Triad):
         return add(self.at_cg_m_s2, add(cross(self.angular_acceleration_rad_s2, self.arm_m), whirl))
 
 
-class Gnss(_Sensor):
+class Gnss(_Sensor, OverEarth):
     """Position and velocity of the CG, with white noise. The defaults are gnss-ins-sim's."""
 
     part_name, stream, freshness = "gnss_receiver", 3, PATH_FRESH
@@ -241,8 +242,10 @@ class Gnss(_Sensor):
         of_place, of_velocity = _six_normals(self.seed(), self.stream, self.tick())
         error_m = elementwise((self.level_rms_m, self.level_rms_m, self.height_rms_m), of_place)
         position_m = add(self.position_m, transpose_times(self.axes, error_m))
-        altitude_m = earth.altitude(position_m)
-        latitude_rad, longitude_rad = earth.latitude_longitude(earth.local_axes(position_m, altitude_m))
+        altitude_m = earth.altitude(self.figure, position_m)
+        latitude_rad, longitude_rad = earth.latitude_longitude(
+            earth.local_axes(self.figure, position_m, altitude_m)
+        )
         self.held_place = (math.degrees(latitude_rad), math.degrees(longitude_rad), altitude_m)
         self.held_velocity_m_s = add(self.true_velocity_m_s, scale(self.velocity_rms_m_s, of_velocity))
 

@@ -2,18 +2,24 @@
 
 import math
 
+from aetherion_core.components.earth import OverEarth
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
-from aetherion_core.modelling import Component, Parameter, VectorOutput, VectorParameter
+from aetherion_core.modelling import Parameter, VectorOutput, VectorParameter
 from aetherion_core.modelling.fields import each
-from aetherion_core.vectors import transpose_times
+from aetherion_core.vectors import ZERO, Vec3, scale, transpose_times
 
 
 def angle_parameter(name: str, default_deg: float, description: str, limit_deg: float = 360.0) -> Parameter:
     return Parameter("deg", default_deg, description, name=name, minimum=-limit_deg, maximum=limit_deg)
 
 
-class Start(Component):
+def rate_parameters(description: str) -> VectorParameter:
+    meanings, names = each(description, ("roll", "pitch", "yaw")), each("{}0_deg_s", "pqr")
+    return VectorParameter("deg/s", ZERO, meanings, name=names, minimum=-1000.0, maximum=1000.0)
+
+
+class Start(OverEarth):
     """Gives the body's first states."""
 
     part_name = "start"
@@ -46,10 +52,24 @@ class Launch(Start):
 
     def evaluate(self) -> None:
         self.position_m, axes = earth.place(
-            math.radians(self.latitude_deg), math.radians(self.longitude_deg), self.altitude_m
+            self.figure, math.radians(self.latitude_deg), math.radians(self.longitude_deg), self.altitude_m
         )
         roll_rad, pitch_rad = math.radians(self.roll_deg), math.radians(self.pitch_deg)
         to_ned = rotations.from_euler(roll_rad, pitch_rad, math.radians(self.azimuth_deg))
         self.attitude = rotations.attitude_at(axes, to_ned)
         self.velocity_m_s = transpose_times(to_ned, self.velocity_ned_m_s)
-        self.rates_rad_s = transpose_times(to_ned, earth.rates_in(axes))
+        self.rates_rad_s = self.first_rates(
+            transpose_times(to_ned, earth.rates_in(axes, self.rotation_rad_s))
+        )
+
+    def first_rates(self, earths_rad_s: Vec3) -> Vec3:
+        return earths_rad_s
+
+
+class Release(Launch):
+    """A given attitude, velocity and rates."""
+
+    given_rates_deg_s = rate_parameters("Initial inertial {} rate")
+
+    def first_rates(self, earths_rad_s: Vec3) -> Vec3:
+        return scale(math.radians(1.0), self.given_rates_deg_s)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from aetherion_core.components.earth import OverEarth
 from aetherion_core.components.navigation import NED
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
@@ -41,7 +42,7 @@ def _column(unit: str, name: str, description: str, limit: float) -> ArrayParame
     )
 
 
-class Wind(Component):
+class Wind(OverEarth):
     """The steady wind stays level: it turns with the vertical, by the shortest way from the start's.
 
     All the rest is in the local north, east and down, and adds to it.
@@ -134,7 +135,7 @@ class Wind(Component):
 
     def prepare(self) -> None:
         self.check_profile()
-        axes = earth.place(math.radians(self.latitude_deg), math.radians(self.longitude_deg), 0.0)[1]
+        axes = earth.axes_at(math.radians(self.latitude_deg), math.radians(self.longitude_deg))
         self.first_m_s, self.first_up = transpose_times(axes, self.ned_m_s), scale(-1.0, axes[2])
         self.is_calm = norm(self.ned_m_s) == 0.0
         self.follows_height = self.levels + abs(self.shear_m_s[0]) + abs(self.shear_m_s[1]) > 0.0
@@ -148,7 +149,7 @@ class Wind(Component):
         local_m_s = add(self.input_m_s, self.gust_m_s)
         has_local = self.follows_height + abs(local_m_s[0]) + abs(local_m_s[1]) + abs(local_m_s[2]) > 0.0
         if has_local or not self.is_calm:
-            upward = earth.up(self.position_m)
+            upward = earth.up(self.figure, self.position_m)
             if self.first_up != ZERO:
                 self.ecef_m_s = rotations.carried(self.first_m_s, self.first_up, upward)
             if has_local:

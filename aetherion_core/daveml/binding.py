@@ -10,20 +10,21 @@ from aetherion_core.daveml.deck import Deck
 from aetherion_core.daveml.definitions import DeckError, Variable
 from aetherion_core.daveml.graph import Graph, Node
 from aetherion_core.daveml.lowering import lower, upstream
-from aetherion_core.daveml.signals import BY_NAME, CONTROLS, FLOW, Signal
+from aetherion_core.daveml.signals import BY_NAME, CONTROLS, RESULTS, Signal
 from aetherion_core.errors import AetherionError
 
 _STANDARD_NAMES = {name.lower() for name in BY_NAME}
+_RESULTS = {signal.name for signal in RESULTS}
 _COMMANDS = {signal.name for signal in CONTROLS}
 
 
 class Binding:
-    """`choices` maps a signal's name to a varID, or the varID of an input to a number that holds it."""
+    """`choices` maps a signal's name to varIDs with commas between, or an input's varID to a number."""
 
     def __init__(self, deck: Deck, choices: Mapping[str, str | float] | None = None) -> None:
         self.deck = deck
         self.choices = choices or {}
-        self.used_choices: set[str] = set()  # those that a connected result depends on
+        self.used_choices: set[tuple[str, str]] = set()  # each with a varID that a result depends on
         self._reversed: set[str] = set()
 
     def fingerprint(self) -> str:
@@ -45,11 +46,18 @@ class Binding:
             )
         return found[0] if found else None
 
-    def find_input(self, signal: Signal) -> Variable | None:
+    def _mapped(self, name: str) -> list[str]:
+        chosen = self.choices.get(name)
+        return chosen.split(",") if isinstance(chosen, str) else []
+
+    def find_inputs(self, signal: Signal) -> list[Variable]:
         """A variable that is mapped to one signal does not answer to its name as another."""
-        taken = {self.choices.get(s.name) for s in (*FLOW, *CONTROLS)} - {self.choices.get(signal.name)}
-        free = (v for v in self.deck.variables.values() if not v.is_computed and v.var_id not in taken)
-        return self.find(signal, free)
+        own = self._mapped(signal.name)
+        taken = {var_id for name in self.choices.keys() - _RESULTS for var_id in self._mapped(name)} - set(
+            own
+        )
+        free = [v for v in self.deck.variables.values() if not v.is_computed and v.var_id not in taken]
+        return [v for v in free if v.var_id in own] or list(filter(None, [self.find(signal, free)]))
 
     def missing(self, signal: Signal, among: Iterable[str]) -> DeckError:
         """The error for a signal that nothing matches, with the variables most likely to be it."""
@@ -77,20 +85,20 @@ class Binding:
         }
         unbound, choice_of = [], {var_id: var_id for var_id in given}
         for signal, node in offered.items():
-            if (variable := self.find_input(signal)) is None:
-                unbound.append(signal)
-            elif variable.var_id not in given:
-                if variable.needs_integrating and signal.name in _COMMANDS:
+            variables = self.find_inputs(signal)
+            unbound += [] if variables else [signal]
+            for variable in (v for v in variables if v.var_id not in given):
+                if variable.needs_integrating and (signal.name in _COMMANDS or signal.is_own):
                     raise self._misfit(variable, signal, "it is a state (<isState>), not a command")
                 given[variable.var_id] = self._converted(node, signal.units, variable.units, variable, signal)
-                if self.choices.get(signal.name) == variable.var_id:
+                if variable.var_id in self._mapped(signal.name):
                     choice_of[variable.var_id] = signal.name
         sources = {signal: self._source(signal) for signal in wanted}
         var_ids = [variable.var_id for variable in sources.values() if variable]
         needed = upstream(self.deck.definitions, var_ids)
-        self.used_choices.update(choice_of[v.var_id] for v in needed if v.var_id in choice_of)
+        self.used_choices.update((choice_of[v.var_id], v.var_id) for v in needed if v.var_id in choice_of)
         self.used_choices.update(
-            s.name for s, v in sources.items() if v and self.choices.get(s.name) == v.var_id
+            (s.name, v.var_id) for s, v in sources.items() if v and self.choices.get(s.name) == v.var_id
         )
         loose = [v for v in needed if v.is_input and v.var_id not in given]
         self._refuse_loose_inputs(loose, unbound, set(usual))
@@ -104,9 +112,10 @@ class Binding:
 
     def table_range(self, signal: Signal) -> tuple[float, float]:
         """How far the deck's tables and limits reach on an input, in the signal's units."""
-        variable = self.find_input(signal)
-        if variable is None:
-            return -math.inf, math.inf
+        ranges = [self._range(variable, signal) for variable in self.find_inputs(signal)]
+        return min((r[0] for r in ranges), default=-math.inf), max((r[1] for r in ranges), default=math.inf)
+
+    def _range(self, variable: Variable, signal: Signal) -> tuple[float, float]:
         spans = [
             (
                 max(a.minimum, -math.inf if a.extrapolates_below else float(points.min())),
@@ -129,6 +138,7 @@ class Binding:
 
     def _refuse_loose_inputs(self, loose: list[Variable], unbound: list[Signal], usual: set[Signal]) -> None:
         """An input may rest at its initial value, unless it is a state or looks like a signal."""
+        unbound = [signal for signal in unbound if not signal.is_own]
         for variable in loose:
             var_id = variable.var_id
             remedy = f"Map it with --bind SIGNAL={var_id}, or hold it with --bind {var_id}=NUMBER."
@@ -141,7 +151,8 @@ class Binding:
                 ranked = sorted(likely or fitting or unbound, key=lambda s: -_likeness(s, variable))[:3]
                 cause = (
                     f"input {variable.var_id!r} ({variable.name}) is bound to no signal. Likely candidates: "
-                    f"{', '.join(signal.name for signal in ranked) or 'none'}. {remedy}"
+                    f"{', '.join(signal.name for signal in ranked) or 'none'}. {remedy} "
+                    f"--input {var_id} makes it a port."
                 )
                 raise DeckError(self.deck.path, variable.line, cause)
 

@@ -63,6 +63,7 @@ _SENSES = {
     signals.ALPHA.name: _PITCH,
     signals.BETA.name: ("WFR ANL RT", "WFL ANR LT"),
     signals.ALTITUDE.name: _UP,
+    signals.HEIGHT.name: _UP,
     signals.ELEVATOR.name: ("TED AND DWN", "TEU ANU UP"),
     signals.AILERON.name: ("LWD RTED", "RWD LTED"),
     signals.RUDDER.name: ("TEL ANL LT", "TER ANR RT"),
@@ -113,7 +114,7 @@ def same_sense(first: str, second: str) -> bool:
 def is_reversed(signal: Signal, sign: str) -> bool:
     """Whether a variable with this `sign` is the negative of the signal."""
     direction = _direction(sign)
-    if direction in ("", "INCR"):
+    if direction in ("", "INCR") or signal.is_own:
         return False
     if signal.name not in _SENSES:  # a size, a switch or a lever, which no minus would turn round
         if direction == "DECR":

@@ -8,6 +8,7 @@ class Signal(NamedTuple):
     units: str  # on the simulation's side
     aliases: tuple[str, ...] = ()
     default: float | None = None  # for an output that a deck may leave out
+    is_own: bool = False  # one input of a deck, in the deck's own sense
 
 
 _AXES, _TURNS = ("X", "Y", "Z"), ("Roll", "Pitch", "Yaw")
@@ -20,6 +21,7 @@ BODY_RATES = tuple(Signal(f"bodyAngularRate_{turn}", "rad_s") for turn in _TURNS
 EULER_ANGLES = tuple(Signal(f"eulerAngle_{turn}", "rad") for turn in _TURNS)
 MACH = Signal("mach", "nd", ("machNumber",))
 ALTITUDE = Signal("altitudeMSL", "m")
+HEIGHT = Signal("heightAboveGround", "m", ("heightOfCgWrtRwy", "altitudeAGL"))
 DYNAMIC_PRESSURE = Signal("dynamicPressure", "Pa")
 DENSITY = Signal("airDensity", "kg_m3", ("ambientDensity",))
 
@@ -28,6 +30,10 @@ AILERON = Signal("aileronDeflection", "deg")
 RUDDER = Signal("rudderDeflection", "deg")
 THROTTLE = Signal("powerLeverAngle", "pct")
 CONTROLS = (ELEVATOR, AILERON, RUDDER, THROTTLE)
+
+FUEL = Signal("fuelMass", "kg")
+FUEL_FLOW = Signal("fuelFlow", "kg_s", ("massDot",), 0.0)
+STAGES_DROPPED = Signal("stagesDropped", "nd")
 
 AREA = Signal("referenceWingArea", "m2", ("referenceArea",))
 CHORD = Signal("referenceWingChord", "m", ("longitudinalReferenceLength",))
@@ -52,8 +58,20 @@ MASS_PROPERTIES = (
     *(Signal(f"bodyPositionOfCmWrtMrc_{axis}", "m", default=0.0) for axis in _AXES),
 )
 
-FLOW = (AIRSPEED, ALPHA, BETA, *BODY_RATES, MACH, ALTITUDE, DYNAMIC_PRESSURE, DENSITY, EQUIVALENT_AIRSPEED)
-_RESULTS = (
+FLOW = (
+    AIRSPEED,
+    ALPHA,
+    BETA,
+    *BODY_RATES,
+    MACH,
+    ALTITUDE,
+    HEIGHT,
+    DYNAMIC_PRESSURE,
+    DENSITY,
+    EQUIVALENT_AIRSPEED,
+)
+RESULTS = (
+    FUEL_FLOW,
     AREA,
     CHORD,
     SPAN,
@@ -65,5 +83,12 @@ _RESULTS = (
     *MASS_PROPERTIES,
 )
 BY_NAME = {
-    name: signal for signal in (*FLOW, *CONTROLS, *_RESULTS) for name in (signal.name, *signal.aliases)
+    name: signal
+    for signal in (*FLOW, *CONTROLS, FUEL, STAGES_DROPPED, *RESULTS)
+    for name in (signal.name, *signal.aliases)
 }
+
+
+def own_input(var_id: str, units: str = "") -> Signal:
+    """A deck's input that is no standard signal. No varID has a space, so none answers to this name."""
+    return Signal(f"input {var_id}", units, is_own=True)

@@ -1,69 +1,78 @@
-"""The WGS-84 ellipsoid and J2 gravitation, in Earth-centred, Earth-fixed (ECEF) axes."""
+"""The Earth's figure and gravitation, in Earth-centred, Earth-fixed (ECEF) axes."""
 
 import math
+from typing import TypeAlias
 
 from aetherion_core.compiled import compiled, inlined
-from aetherion_core.vectors import Mat3, Vec3, angle, dot, scale, times
+from aetherion_core.vectors import Mat3, Vec3, angle, dot, scale
 
 RADIUS_M = 6378137.0
 FLATTENING = 1.0 / 298.257223563
-ECCENTRICITY_SQUARED = FLATTENING * (2.0 - FLATTENING)
 GM_M3_S2 = 3.986004418e14
 J2 = 1.08262982e-3
 ROTATION_RAD_S = 7.292115e-5
 
+# The equator's radius, the flattening, the eccentricity's square, and 3/2 J2 times the radius's square.
+Figure: TypeAlias = tuple[float, float, float, float]
+WGS_84: Figure = (RADIUS_M, FLATTENING, FLATTENING * (2.0 - FLATTENING), 1.5 * J2 * RADIUS_M**2)
+SPHERE: Figure = (6371007.1809, 0.0, 0.0, 0.0)  # of the same area, as in NASA's cases 4 and 5
+
 
 @inlined
-def gravitation(position_m: Vec3) -> Vec3:
+def gravitation(figure: Figure, position_m: Vec3) -> Vec3:
     """Mass attraction alone, with no centrifugal part."""
-    x, y, z = position_m
+    (x, y, z), (_, _, _, bulge_m2) = position_m, figure
     inverse_radius = 1.0 / math.sqrt(dot(position_m, position_m))
     inverse_square = inverse_radius * inverse_radius
     central = -GM_M3_S2 * inverse_square * inverse_radius
-    oblate = 1.5 * J2 * RADIUS_M**2 * inverse_square
+    oblate = bulge_m2 * inverse_square
     equatorial = central * (1.0 + oblate * (1.0 - 5.0 * z * z * inverse_square))
     return (equatorial * x, equatorial * y, (equatorial + 2.0 * central * oblate) * z)
 
 
 @inlined
-def _normal_z(z_m: float, radius_ratio: float) -> float:
+def _normal_z(figure: Figure, z_m: float, radius_ratio: float) -> float:
     """The z of the vertical (x, y, z) through a point, where `radius_ratio` is N / (N + altitude)."""
-    return z_m / (1.0 - ECCENTRICITY_SQUARED * radius_ratio)
+    _, _, eccentricity_squared, _ = figure
+    return z_m / (1.0 - eccentricity_squared * radius_ratio)
 
 
 @inlined
-def _estimated_normal_z(position_m: Vec3) -> float:
+def _estimated_normal_z(figure: Figure, position_m: Vec3) -> float:
+    radius_m, flattening, _, _ = figure
     z_m, inverse_radius = position_m[2], 1.0 / math.sqrt(dot(position_m, position_m))
     polar_share = z_m * z_m * inverse_radius * inverse_radius
-    return _normal_z(z_m, RADIUS_M * (1.0 - FLATTENING * polar_share) * inverse_radius)
+    return _normal_z(figure, z_m, radius_m * (1.0 - flattening * polar_share) * inverse_radius)
 
 
 @inlined
-def up(position_m: Vec3) -> Vec3:
+def up(figure: Figure, position_m: Vec3) -> Vec3:
     """The geodetic vertical, within 1e-7 rad near the surface."""
-    x, y, normal_z = position_m[0], position_m[1], _estimated_normal_z(position_m)
+    x, y, normal_z = position_m[0], position_m[1], _estimated_normal_z(figure, position_m)
     return scale(1.0 / math.sqrt(x * x + y * y + normal_z * normal_z), (x, y, normal_z))
 
 
 @inlined
-def altitude(position_m: Vec3) -> float:
+def altitude(figure: Figure, position_m: Vec3) -> float:
     """Geodetic altitude, within 0.1 mm up to 1000 km.
 
     The height over the tangent plane is stationary in the vertical's direction, so an estimate of that
     direction needs no iteration.
     """
-    (x, y, z), normal_z = position_m, _estimated_normal_z(position_m)
+    radius_m, _, eccentricity_squared, _ = figure
+    (x, y, z), normal_z = position_m, _estimated_normal_z(figure, position_m)
     across = x * x + y * y
-    surface = RADIUS_M * math.sqrt(across + (1.0 - ECCENTRICITY_SQUARED) * normal_z * normal_z)
+    surface = radius_m * math.sqrt(across + (1.0 - eccentricity_squared) * normal_z * normal_z)
     return (across + z * normal_z - surface) / math.sqrt(across + normal_z * normal_z)
 
 
 @inlined
-def curvature_radii(sin_latitude: float) -> tuple[float, float]:
+def curvature_radii(figure: Figure, sin_latitude: float) -> tuple[float, float]:
     """The ellipsoid's radii along the meridian (M) and across it (N)."""
-    shrink = 1.0 - ECCENTRICITY_SQUARED * sin_latitude * sin_latitude
-    across_m = RADIUS_M / math.sqrt(shrink)
-    return across_m * (1.0 - ECCENTRICITY_SQUARED) / shrink, across_m
+    radius_m, _, eccentricity_squared, _ = figure
+    shrink = 1.0 - eccentricity_squared * sin_latitude * sin_latitude
+    across_m = radius_m / math.sqrt(shrink)
+    return across_m * (1.0 - eccentricity_squared) / shrink, across_m
 
 
 @inlined
@@ -76,14 +85,14 @@ def _ned_axes(sin_lat: float, cos_lat: float, sin_lon: float, cos_lon: float) ->
 
 
 @inlined
-def local_axes(position_m: Vec3, altitude_m: float) -> Mat3:
+def local_axes(figure: Figure, position_m: Vec3, altitude_m: float) -> Mat3:
     """North, east and down at a position, as rows."""
-    x, y, z = position_m
+    (x, y, z), (radius_m, _, _, _) = position_m, figure
     across_m = math.sqrt(x * x + y * y)
-    normal_z = _normal_z(z, RADIUS_M / (RADIUS_M + altitude_m))
+    normal_z = _normal_z(figure, z, radius_m / (radius_m + altitude_m))
     length_m = math.sqrt(across_m * across_m + normal_z * normal_z)
-    radius_m = curvature_radii(normal_z / length_m)[1]
-    normal_z = _normal_z(z, radius_m / (radius_m + altitude_m))
+    radius_m = curvature_radii(figure, normal_z / length_m)[1]
+    normal_z = _normal_z(figure, z, radius_m / (radius_m + altitude_m))
     length_m = math.sqrt(across_m * across_m + normal_z * normal_z)
     sin_lon, cos_lon = (y / across_m, x / across_m) if across_m > 0.0 else (0.0, 1.0)
     return _ned_axes(normal_z / length_m, across_m / length_m, sin_lon, cos_lon)
@@ -104,24 +113,32 @@ def latitude_longitude(axes: Mat3) -> tuple[float, float]:
 
 
 @compiled
-def place(latitude_rad: float, longitude_rad: float, altitude_m: float) -> tuple[Vec3, Mat3]:
-    """The position of geodetic coordinates, and the local axes there."""
+def axes_at(latitude_rad: float, longitude_rad: float) -> Mat3:
     sin_lat, cos_lat = math.sin(latitude_rad), math.cos(latitude_rad)
-    sin_lon, cos_lon = math.sin(longitude_rad), math.cos(longitude_rad)
-    radius_m = curvature_radii(sin_lat)[1]
+    return _ned_axes(sin_lat, cos_lat, math.sin(longitude_rad), math.cos(longitude_rad))
+
+
+@compiled
+def place(figure: Figure, latitude_rad: float, longitude_rad: float, altitude_m: float) -> tuple[Vec3, Mat3]:
+    """The position of geodetic coordinates, and the local axes there."""
+    axes, (_, _, eccentricity_squared, _) = axes_at(latitude_rad, longitude_rad), figure
+    sin_lat, cos_lat, sin_lon, cos_lon = -axes[2][2], axes[0][2], -axes[1][0], axes[1][1]
+    radius_m = curvature_radii(figure, sin_lat)[1]
     across_m = (radius_m + altitude_m) * cos_lat
-    z_m = (radius_m * (1.0 - ECCENTRICITY_SQUARED) + altitude_m) * sin_lat
-    return (across_m * cos_lon, across_m * sin_lon, z_m), _ned_axes(sin_lat, cos_lat, sin_lon, cos_lon)
+    z_m = (radius_m * (1.0 - eccentricity_squared) + altitude_m) * sin_lat
+    return (across_m * cos_lon, across_m * sin_lon, z_m), axes
 
 
 @inlined
-def rates_in(axes: Mat3) -> Vec3:
+def rates_in(axes: Mat3, rotation_rad_s: float) -> Vec3:
     """The Earth's rotation, along axes that are given in ECEF."""
-    return times(axes, (0.0, 0.0, ROTATION_RAD_S))
+    return scale(rotation_rad_s, (axes[0][2], axes[1][2], axes[2][2]))
 
 
 @inlined
-def geodetic_turn_rates(axes: Mat3, altitude_m: float, velocity_ned_m_s: Vec3) -> tuple[float, float]:
+def geodetic_turn_rates(
+    figure: Figure, axes: Mat3, altitude_m: float, velocity_ned_m_s: Vec3
+) -> tuple[float, float]:
     """How fast the vertical tilts towards north and towards east. Both are finite at the poles."""
-    meridian_m, across_m = curvature_radii(-axes[2][2])
+    meridian_m, across_m = curvature_radii(figure, -axes[2][2])
     return velocity_ned_m_s[0] / (meridian_m + altitude_m), velocity_ned_m_s[1] / (across_m + altitude_m)

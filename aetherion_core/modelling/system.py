@@ -101,6 +101,10 @@ class System:
                     if port := self.port_name(part, field, index):
                         yield port, sheet, name, index
 
+    def port_names(self) -> set[str]:
+        """Of every field that can be a port."""
+        return {end[0] for end in self._ends()}
+
     def _find(self, port: str, to_drive: bool) -> tuple[Sheet, str, int]:
         ends = list(self._ends())
         found = [end[1:] for end in ends if end[0] == port]

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from aetherion_core.modelling import System
 
 ModelSource: TypeAlias = "str | Path | System"
-BUILT_IN = {slave.__name__: slave for slave in fmus.SLAVES}
+BUILT_IN = {slave.__name__: slave for slave in (*fmus.SLAVES, *fmus.BODIES)}
 
 _log = logging.getLogger("aetherion")
 

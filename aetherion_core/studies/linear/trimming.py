@@ -14,6 +14,7 @@ from aetherion_core.studies.scenario.settings import require_free
 
 MAX_GRID_POINTS = 1_000_000
 _CONDITION = ["vt0_fps", "alt0_ft"]
+_NOT_IN_A_TRIM = ("ctrl.el_deg", "ctrl.ail_deg", "ctrl.rdr_deg", "ctrl.pwr_pct")
 _RESULTS = [
     "trim.alpha_deg", "trim.el_deg", "trim.pwr_pct", "out.mach", "out.qbar_Pa", "out.thrust_N",
     "out.keas_kt", "out.gamma_deg", "out.nz_g", "trim.turn_deg_s", "trim.roll_deg", "trim.pitch_deg",
@@ -44,16 +45,14 @@ def trim_of(fmu: Fmu, instance: Instance) -> pd.Series:
 
 def _parameters(fmu: Fmu, overrides: Mapping[str, float] | None) -> dict[str, float]:
     values = fmu.by_port(overrides or {})
-    require_free(
-        values, fmu.names("input"), "a trim follows from the parameters alone, and this is an input."
-    )
+    require_free(values, _NOT_IN_A_TRIM, "the trim finds it.")
     if not values.get("start.trimmed", True):
         raise AetherionError("There is no trim with start.trimmed off. Use run or linearize.")
     return values
 
 
 def trim(overrides: Mapping[str, float] | None = None, model: ModelSource = "F16Plant") -> pd.Series:
-    """The trim, by port name: level, unless the overrides ask for a climb, a turn or a pull-up.
+    """The trim, by port name: level or gliding, unless the overrides ask for a climb, a turn or a pull-up.
 
     Args:
         overrides: Values for parameters, such as vt0_fps and alt0_ft.
@@ -80,6 +79,8 @@ def trim_envelope(
     fmu, axes = _open_aircraft(model), (sorted(set(speeds_fps)), sorted(set(altitudes_ft)))
     if not 0 < len(axes[0]) * len(axes[1]) <= MAX_GRID_POINTS:
         raise AetherionError(f"The grid must have from 1 to {MAX_GRID_POINTS:,} points.")
+    if "trim.el_deg" not in fmu.variables:
+        raise AetherionError(f"{fmu.name} has no elevator, so it trims at one speed, and not over a grid.")
     values = _parameters(fmu, overrides)
     require_free(values, [*_CONDITION, "keas0_kt", "mach0"], "the grid of speeds and altitudes gives it.")
     fmu.set(instance := fmu.instantiate(), values)

@@ -15,6 +15,7 @@ from jinja2 import Template
 from aetherion_core import __version__
 from aetherion_core.files import write_whole
 from aetherion_core.studies.results import shown
+from aetherion_core.studies.results.landing import Landing
 from aetherion_core.studies.results.verdicts import Judgement, margin_column
 from aetherion_core.studies.scenario.schedule import Schedule
 
@@ -53,12 +54,18 @@ def _sections(runs: pd.DataFrame, judgement: Judgement) -> Iterator[dict[str, An
 
 
 def write_report(
-    folder: Path, schedule: Schedule, runs: pd.DataFrame, summary: pd.DataFrame, judgement: Judgement
+    folder: Path,
+    schedule: Schedule,
+    runs: pd.DataFrame,
+    summary: pd.DataFrame,
+    judgement: Judgement,
+    landing: Landing | None,
 ) -> None:
     page = _template().render(
         scenario=schedule.scenario,
         flown=" under ".join(member.name for member in schedule.rig.members),
         judgement=judgement,
+        landing=landing,
         sections=list(_sections(runs, judgement)),
         failed=runs[runs["status"] != "ok"].head(10).to_dict("records"),
         summary=shown.of_sweep(summary, schedule.units()),

@@ -3,6 +3,7 @@
 import tempfile
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -17,6 +18,7 @@ from aetherion_core.studies.monte_carlo.journal import Journal
 from aetherion_core.studies.monte_carlo.outcome import Outcome
 from aetherion_core.studies.monte_carlo.report import write_report
 from aetherion_core.studies.results import junit, verdicts
+from aetherion_core.studies.results.landing import Landing, landing_of
 from aetherion_core.studies.results.tables import write_table
 from aetherion_core.studies.scenario.schedule import Schedule
 
@@ -31,6 +33,7 @@ RESULT_FILES = (
     *REPORT_FILES,
 )
 _STATISTICS = ("final", "min", "max")
+_TRACKS_SHOWN = 25
 _VALUES_IN_MEMORY = 400_000
 
 
@@ -42,6 +45,7 @@ class SweepResult:
     envelope: pd.DataFrame  # percentiles of each output over time, over the runs still flying
     units: dict[str, str]  # of each output
     judgement: verdicts.Judgement  # `passed`, the pass rate and its bound, `verdicts` and `drivers`
+    landing: Landing | None = None  # the ellipse of the impacts, if there are three or more
 
 
 def _run_rows(batch: list[Outcome], schedule: Schedule) -> pd.DataFrame:
@@ -146,6 +150,15 @@ def _history_rows(batch: list[Outcome], times: np.ndarray, schema: pa.Schema) ->
     return pa.table([numbers[flown], np.tile(times, len(batch))[flown], *samples[flown].T], schema=schema)
 
 
+def _tracks(journal: Journal, names: list[str], run_count: int) -> list[np.ndarray]:
+    """Of the first few runs, if latitude and longitude are among the outputs."""
+    place, tracks = [names.index(name) for name in ("out.lat_deg", "out.lon_deg") if name in names], []
+    for outcome in journal.outcomes(0, min(_TRACKS_SHOWN, run_count)) if len(place) == 2 else ():
+        points = np.vstack([outcome.history, outcome.statistics[0]])[:, place]
+        tracks.append(points[~np.isnan(points[:, 0])].T)
+    return [track for track in tracks if track.size]
+
+
 def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult:
     """Write the results of the first `run_count` runs beside the journal."""
     folder, names, times = journal.folder, schedule.columns, schedule.row_times_s()
@@ -176,8 +189,13 @@ def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult
     from aetherion_core.studies import plots  # slow to import
 
     title = f"{schedule.scenario.name}: {run_count} runs, {(runs['status'] != 'ok').sum()} failed"
-    plots.save(plots.sweep_envelope(envelope, schedule.units(), title), folder / "envelope.png")
+    landing, draw_map = landing_of(runs), None
+    if landing:
+        draw_map = partial(
+            plots.draw_landing, landing=landing, runs=runs, tracks=_tracks(journal, names, run_count)
+        )
+    plots.save(plots.sweep_envelope(envelope, schedule.units(), title, draw_map), folder / "envelope.png")
     judgement = verdicts.of_sweep(schedule, runs)
     junit.write_sweep(schedule.scenario.name, judgement, folder / "junit.xml")
-    write_report(folder, schedule, runs, summary, judgement)
-    return SweepResult(folder, runs, summary, envelope, schedule.units(), judgement)
+    write_report(folder, schedule, runs, summary, judgement, landing)
+    return SweepResult(folder, runs, summary, envelope, schedule.units(), judgement, landing)

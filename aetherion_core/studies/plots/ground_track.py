@@ -1,24 +1,33 @@
 """The ground track, on an azimuthal equidistant map about its middle, which has no seam near it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from aetherion_core.environment import earth
 from aetherion_core.studies import angles
+from aetherion_core.studies.results.landing import Landing, impacts_of, verticals
 
 _RADIUS_KM = earth.RADIUS_M / 1000.0
+_MOST_IMPACTS = 5000
 _GRID = {"colors": "0.75", "linewidths": 0.6, "linestyles": "solid"}
 
 
-def project(latitude_deg: np.ndarray, longitude_deg: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Kilometres east and north of the track's middle, and the north, east and down axes there."""
-    lat, lon = np.radians(latitude_deg), np.radians(longitude_deg)
-    points = np.array([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
-    x, y, z = points.mean(axis=1)
-    axes = np.array(earth.place(np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x), 0.0)[1])
-    north, east, down = axes @ points
+def _middle(latitude_deg: np.ndarray, longitude_deg: np.ndarray) -> np.ndarray:
+    """The north, east and down axes there."""
+    x, y, z = verticals(latitude_deg, longitude_deg).mean(axis=1)
+    return np.array(earth.axes_at(np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)))
+
+
+def project(
+    latitude_deg: np.ndarray, longitude_deg: np.ndarray, axes: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Kilometres east and north of where `axes` are, by default the track's middle; and those axes."""
+    axes = _middle(latitude_deg, longitude_deg) if axes is None else axes
+    north, east, down = axes @ verticals(latitude_deg, longitude_deg)
     scale_km = _RADIUS_KM / np.sinc(np.arctan2(np.hypot(north, east), -down) / np.pi)
     return scale_km * east, scale_km * north, axes
 
@@ -48,13 +57,43 @@ def _graticule(plot: Any, axes: np.ndarray, reach_km: float) -> None:
         plot.clabel(lines, fmt=label, fontsize=7, colors="0.4")
 
 
-def draw(plot: Any, latitude_deg: np.ndarray, longitude_deg: np.ndarray) -> None:
+def _map(plot: Any, title: str, latitude_deg: np.ndarray, longitude_deg: np.ndarray) -> np.ndarray:
+    """With room for these points. Returns the axes to project on."""
     east_km, north_km, axes = project(latitude_deg, longitude_deg)
-    reach_km = 1.2 * max(np.abs(east_km).max(), np.abs(north_km).max(), 0.05)
-    _graticule(plot, axes, reach_km)
+    _graticule(plot, axes, 1.2 * max(np.abs(east_km).max(), np.abs(north_km).max(), 0.05))
+    plot.set(title=title, xlabel="km", ylabel="km", aspect="equal")
+    plot.grid(False)
+    return axes
+
+
+def draw(plot: Any, latitude_deg: np.ndarray, longitude_deg: np.ndarray) -> None:
+    east_km, north_km, _ = project(
+        latitude_deg, longitude_deg, _map(plot, "Ground track", latitude_deg, longitude_deg)
+    )
     plot.plot(east_km, north_km)
     plot.plot(east_km[0], north_km[0], "o", color="C2", label="start")
     plot.plot(east_km[-1], north_km[-1], "s", color="C3", label="end")
-    plot.set(title="Ground track", xlabel="km", ylabel="km", aspect="equal")
-    plot.grid(False)
+    plot.legend(loc="upper left", fontsize=8)
+
+
+def draw_landing(plot: Any, landing: Landing, runs: pd.DataFrame, tracks: Sequence[np.ndarray]) -> None:
+    """Each track is a row of latitudes and a row of longitudes."""
+    impacts, outlines = (
+        impacts_of(runs).to_numpy()[:_MOST_IMPACTS].T,
+        {share: landing.outline(share) for share in (0.5, 0.95)},
+    )
+    axes = _map(plot, "Ground tracks and landing ellipse", *np.hstack([impacts, outlines[0.95], *tracks]))
+    for number, track in enumerate(tracks):
+        east_km, north_km, _ = project(track[0], track[1], axes)
+        plot.plot(east_km, north_km, color="C0", linewidth=0.6, alpha=0.5)
+        plot.plot(east_km[0], north_km[0], "o", color="C2", label=None if number else "start")
+    plot.plot(*project(impacts[0], impacts[1], axes)[:2], ".", color="C3", markersize=3, label="impacts")
+    for (share, outline), style in zip(outlines.items(), ("--", "-"), strict=True):
+        plot.plot(
+            *project(*outline, axes)[:2],
+            style,
+            color="k",
+            linewidth=1.2,
+            label=f"{100 * share:g} % if normal",
+        )
     plot.legend(loc="upper left", fontsize=8)

@@ -1,6 +1,6 @@
 """Outputs over time, of a run and of a sweep."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -98,10 +98,19 @@ def flight(rows: pd.DataFrame) -> Figure:
     return figure
 
 
-def sweep_envelope(envelope: pd.DataFrame, units: Mapping[str, str], title: str) -> Figure:
+def sweep_envelope(
+    envelope: pd.DataFrame,
+    units: Mapping[str, str],
+    title: str,
+    draw_map: Callable[[Any], None] | None = None,
+) -> Figure:
     names = list(units) if len(units) <= _MOST_PANELS else main_outputs(units)
-    figure = titled(title, 12, max(8.0, 0.6 * len(names)))
-    panels = time_panels(figure, len(names))
+    figure = titled(title, 18 if draw_map else 12, max(8.0, 0.6 * len(names)))
+    area: Any = figure
+    if draw_map:
+        area, map_area = area.subfigures(1, 2, width_ratios=(1.7, 1))
+        draw_map(map_area.subplots())
+    panels = time_panels(area, len(names))
     for panel, name in zip(panels, names, strict=True):
         rows, factor = envelope[envelope["output"] == name], _label(panel, name, units[name])
         for low, high, shade, label in (
@@ -120,5 +129,5 @@ def sweep_envelope(envelope: pd.DataFrame, units: Mapping[str, str], title: str)
             )
         panel.plot(rows["time"], factor * rows["p50"], color="k", linewidth=1, label="median")
         _calm(panel)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    area.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure

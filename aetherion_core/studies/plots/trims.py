@@ -7,11 +7,13 @@ from aetherion_core.studies.plots.figures import titled
 
 
 def trim_envelope(table: pd.DataFrame) -> Figure:
-    figure = titled(f"{table.attrs.get('model', '')} in level flight; grey has no trim", 14, 4.5)
+    is_powered = "trim.pwr_pct" in table
+    flight = "level flight" if is_powered else "a glide"
+    figure = titled(f"{table.attrs.get('model', '')} in {flight}; grey has no trim", 14, 4.5)
     names = {
         "trim.alpha_deg": "Angle of attack, deg",
         "trim.el_deg": "Elevator, deg",
-        "trim.pwr_pct": "Throttle, %",
+        **({"trim.pwr_pct": "Throttle, %"} if is_powered else {"out.gamma_deg": "Flight-path angle, deg"}),
     }
     for panel, (name, title) in zip(figure.subplots(1, 3, sharey=True), names.items(), strict=True):
         grid = table.pivot(index="alt0_ft", columns="vt0_fps", values=name)

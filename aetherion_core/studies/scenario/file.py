@@ -27,7 +27,12 @@ ScenarioSource: TypeAlias = Scenario | Location
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 4 * 2**20
 NASA_FOLDER = Path(__file__).with_name("nasa")
-NASA_CASES = {path.stem: path for path in sorted(NASA_FOLDER.glob("*.toml"), key=lambda path: path.stem)}
+NASA_CASES = {
+    path.stem: path
+    for path in sorted(
+        NASA_FOLDER.glob("*.toml"), key=lambda path: (float(path.stem.split("-")[1]), path.stem)
+    )
+}
 
 _NUMBER_KEYS = (*TIMING_KEYS, "track_course_deg", "allowed_share", "timeout_s")
 _KEYS = (

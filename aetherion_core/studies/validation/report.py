@@ -18,6 +18,9 @@ from aetherion_core.studies.results.tables import PAGE_SUFFIXES
 from aetherion_core.studies.scenario.file import NASA_CASES
 from aetherion_core.studies.validation import textbook
 from aetherion_core.studies.validation.comparison import TOLERANCES, Validation, errors
+from aetherion_core.studies.validation.references import BODY_CASES
+
+_OF_A_BODY = ["altitude_ft", "north_ft_s", "east_ft_s", "down_ft_s", "roll_deg", "pitch_deg", "r_deg_s"]
 
 
 def write_junit(validation: Validation, path: Location) -> None:
@@ -37,6 +40,7 @@ def overlay(validation: Validation, case: str) -> Figure:
     """Our run on NASA's in the upper row, and their difference in the lower."""
     ours, theirs = validation.runs[case], validation.references[case]
     names = list(next(iter(theirs.values())).columns)
+    names = _OF_A_BODY if case in BODY_CASES else names
     figure: Any = Figure((16, 5.2), layout="constrained")
     upper, lower = (time_panels(row, len(names), one_row=True) for row in figure.subfigures(2, 1))
     style = {"linestyle": "--"} if validation.is_whole else {"linestyle": "", "marker": "o", "markersize": 4}
@@ -46,9 +50,9 @@ def overlay(validation: Validation, case: str) -> Figure:
             shown[:] = np.unwrap(shown, period=TURN_DEG)
         top.plot(shown, linewidth=2.5, alpha=0.6, label="Aetherion")
         for colour, (sim, reference) in zip("kr", theirs.items(), strict=False):
-            difference = errors(ours, reference)[name]
+            difference = errors(ours, reference)[name].dropna()
             top.plot(
-                shown.reindex(reference.index) - difference,
+                shown.reindex(difference.index) - difference,
                 color=colour,
                 linewidth=1,
                 label=f"NASA {sim}",
