@@ -6,10 +6,11 @@ import tempfile
 from pathlib import Path
 
 from aetherion_core import builds
-from benchmarks import controllers, decks, error_and_cost, from_c, from_fmpy, laws, studies
+from benchmarks import controllers, decks, error_and_cost, from_c, from_fmpy, laws, studies, vehicles
 
 SECTIONS = {
     "c": from_c.rows,
+    "vehicles": vehicles.rows,
     "fmpy": from_fmpy.rows,
     "laws": laws.rows,
     "controllers": controllers.rows,

@@ -32,6 +32,7 @@ class TimingMaster:
         read_all: bool = False,
         values: Mapping[str, float] | None = None,
         step_s: float = STEP_S,
+        flight_s: float = 180.0,
     ) -> list[str]:
         """The elevator swings at 2 rad/s."""
         folder = Path(fmpy.extract(str(self._scratch / "dist" / f"{model}.fmu"), str(self._scratch / model)))
@@ -55,6 +56,7 @@ class TimingMaster:
             swing_deg,
             outputs[0],
             len(outputs) if read_all else 1,
+            flight_s,
             *(f"{references[name]}={value}" for name, value in (values or {}).items()),
         ]
         return list(map(str, arguments))

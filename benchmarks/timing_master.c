@@ -1,6 +1,7 @@
 /* Times one piece of work on a standalone FMU, and prints seconds for each repeat of it.
  *
- * timing_master LIBRARY GUID RESOURCES WORK REPEATS STEP_S INPUT SWING FIRST_OUTPUT OUTPUTS [REFERENCE=VALUE...]
+ * timing_master LIBRARY GUID RESOURCES WORK REPEATS STEP_S INPUT SWING FIRST_OUTPUT OUTPUTS FLIGHT_S
+ *               [REFERENCE=VALUE...]
  *
  * WORK is step, start, state or memory (which prints bytes). Flights restart every FLIGHT_S, off the clock.
  */
@@ -10,8 +11,6 @@
 #include <time.h>
 
 #include "fmu_library.h"
-
-#define FLIGHT_S 180.0
 
 static char **arguments;
 
@@ -32,7 +31,7 @@ static double resident_bytes(void) {
 static fmi2Component start(void) {
     fmi2Component fmu = Instantiate("timed", fmi2CoSimulation, arguments[2], arguments[3], &CALLBACKS, 0, 0);
     EXPECT(fmu);
-    for (char **setting = arguments + 11; *setting; setting++) {
+    for (char **setting = arguments + 12; *setting; setting++) {
         fmi2ValueReference reference = atoi(*setting);
         const char *value = strchr(*setting, '=') + 1;
         if (!strcmp(value, "True")) OK(SetBoolean(fmu, &reference, 1, &(fmi2Boolean){1}));
@@ -61,11 +60,11 @@ static double fly(fmi2Component fmu, long steps) {
 }
 
 int main(int argc, char **argv) {
-    EXPECT(argc >= 11);
+    EXPECT(argc >= 12);
     arguments = argv;
     load_fmu(argv[1]);
     const char *work = argv[4];
-    long repeats = atol(argv[5]), flight_steps = lround(FLIGHT_S / atof(argv[6]));
+    long repeats = atol(argv[5]), flight_steps = lround(atof(argv[11]) / atof(argv[6]));
     double total = 0.0, began_s = now_s();
     if (!strcmp(work, "step")) {
         for (long left = repeats; left > 0; left -= flight_steps) {

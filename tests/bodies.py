@@ -8,14 +8,17 @@ from aetherion_core.assembly.plant import never_crosses, never_reads
 from aetherion_core.components.starts import Start
 from aetherion_core.dynamics import error_control, rotations
 from aetherion_core.environment import earth
-from aetherion_core.modelling import Input, Load, Mass, System, VectorInput
+from aetherion_core.modelling import Load, Mass, System
 from aetherion_core.vectors import ZERO, product, times, transpose_times
 
 
 class Given(Start):
     def __init__(self, altitude_m, rates, velocity_ned, euler, latitude_rad):
         super().__init__(latitude_deg=np.degrees(latitude_rad))
-        (position, axes), to_ned = earth.place(latitude_rad, 0.0, altitude_m), rotations.from_euler(*euler)
+        (position, axes), to_ned = (
+            earth.place(earth.WGS_84, latitude_rad, 0.0, altitude_m),
+            rotations.from_euler(*euler),
+        )
         self.states = (
             position,
             rotations.attitude_at(axes, to_ned),
@@ -28,27 +31,13 @@ class Given(Start):
 
 
 class Solid(Load, Mass):
-    """Constant loads, plus drag on an area and damping of each rate."""
-
-    density = Input("kg/m3", source="atmosphere.density_kg_m3")
-    velocity = VectorInput("m/s", 3, source="wind.relative_m_s")
-    rates = VectorInput("rad/s", 3, source="airflow.rates_rad_s")
-
-    def __init__(self, mass_kg, inertia, force=ZERO, moment=ZERO, drag_area_m2=0.0, damping_m4=ZERO):
-        self.constants = (mass_kg, drag_area_m2)
-        self.inertia, self.force, self.moment, self.damping = map(
-            np.array, (inertia, force, moment, damping_m4)
-        )
+    def __init__(self, mass_kg, inertia, force=ZERO, moment=ZERO):
+        self.own_kg = mass_kg
+        self.inertia, self.force, self.moment = map(np.array, (inertia, force, moment))
 
     def evaluate(self):
-        velocity = self.velocity
-        speed = np.linalg.norm(velocity)
-        half_flux = 0.5 * self.density * speed
-        self.force_N = self.force - half_flux * self.constants[1] * velocity
-        self.moment_Nm = (
-            self.moment + half_flux * speed / (2 * max(speed, 0.1524)) * self.damping * self.rates
-        )
-        self.mass_kg, self.inertia_kg_m2, self.cg_m = self.constants[0], self.inertia, ZERO
+        self.force_N, self.moment_Nm = self.force, self.moment
+        self.mass_kg, self.inertia_kg_m2, self.cg_m = self.own_kg, self.inertia, ZERO
 
 
 class Body:
@@ -59,17 +48,12 @@ class Body:
         rates,
         velocity_ned=ZERO,
         euler=ZERO,
-        wind_ned=ZERO,
         latitude_rad=0.0,
         more=(),
-        settings=None,
     ):
         start = Given(altitude_m, rates, velocity_ned, euler, latitude_rad)
         assembly = Assembly(System("Body", *components.body_in_air(), start, solid, *more))
-        wind = {
-            f"wind.{way}_mps": speed for way, speed in zip(("north", "east", "down"), wind_ned, strict=True)
-        }
-        self.record, self.slopes = assembly.trimmed({**wind, **(settings or {})}), assembly.plant.rates()
+        self.record, self.slopes = assembly.trimmed({}), assembly.plant.rates()
         assert assembly.plant.settle()(self.record) == 0
 
     def advance(self, elapsed_s, duration_s):
@@ -86,8 +70,8 @@ class Body:
     def observed(self):
         """Altitude, latitude and longitude, velocity in north-east-down, and Euler angles."""
         position, to_earth, velocity, _ = self.motion
-        altitude_m = earth.altitude(position)
-        axes = earth.local_axes(position, altitude_m)
+        altitude_m = earth.altitude(earth.WGS_84, position)
+        axes = earth.local_axes(earth.WGS_84, position, altitude_m)
         to_ned = product(axes, to_earth)
         parts = (earth.latitude_longitude(axes), times(to_ned, velocity), rotations.to_euler(to_ned))
         return altitude_m, *map(np.array, parts)

@@ -205,4 +205,4 @@ def test_a_state_that_nothing_integrates_is_refused_unless_it_is_held(tmp_path):
 def test_a_mapped_variable_does_not_answer_to_its_old_name(tmp_path):
     deck = Deck(write_deck(tmp_path, variable("d", name="aileronDeflection", units="deg")))
     binding = Binding(deck, {"rudderDeflection": "d"})
-    assert binding.find_input(signals.AILERON) is None and binding.find_input(signals.RUDDER).var_id == "d"
+    assert not binding.find_inputs(signals.AILERON) and binding.find_inputs(signals.RUDDER)[0].var_id == "d"

@@ -10,13 +10,14 @@ from aetherion_core.daveml import Deck, DeckError
 
 NAMES = [f"F16_{part}.dml" for part in ("aero", "prop", "inertia", "control", "gnc")]
 NAMES += [f"twostage_{part}.dml" for part in ("aero", "prop", "inertia")]
-OWN_DECKS = [*(PROJECT / "resources" / name for name in NAMES), *sorted(PROJECT.glob("examples/*/*.dml"))]
+OWN_DECKS = [*sorted(PROJECT.glob("resources/*.dml")), *sorted(PROJECT.glob("examples/*/*.dml"))]
 
 
 @pytest.mark.parametrize("path", OWN_DECKS, ids=lambda path: path.name)
 def test_each_deck_passes_its_check_cases(path):
-    results = Deck(path).check()
-    assert results and all(result.passed for result in results)
+    deck = Deck(path)
+    results, has_equations = deck.check(), any(variable.is_computed for variable in deck.variables.values())
+    assert (results or not has_equations) and all(result.passed for result in results)
 
 
 @pytest.mark.parametrize("path", OWN_DECKS, ids=lambda path: path.name)

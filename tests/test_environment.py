@@ -77,14 +77,15 @@ def test_the_air_stays_finite_beyond_the_standard():
     assert np.isfinite(airs).all() and (np.diff(airs[:, 0]) <= 0).all()
 
 
-def test_geodetic_coordinates_come_back():
+@pytest.mark.parametrize("figure", [earth.WGS_84, earth.SPHERE])
+def test_geodetic_coordinates_come_back(figure):
     random = np.random.default_rng(2)
     for latitude, longitude, altitude_m in random.uniform(
         [-np.pi / 2, -np.pi, -5e3], [np.pi / 2, np.pi, 1e6], (300, 3)
     ):
-        position, _ = earth.place(latitude, longitude, altitude_m)
-        assert earth.altitude(position) == pytest.approx(altitude_m, abs=1e-4)
-        assert earth.latitude_longitude(earth.local_axes(position, altitude_m)) == pytest.approx(
+        position, _ = earth.place(figure, latitude, longitude, altitude_m)
+        assert earth.altitude(figure, position) == pytest.approx(altitude_m, abs=1e-4)
+        assert earth.latitude_longitude(earth.local_axes(figure, position, altitude_m)) == pytest.approx(
             (latitude, longitude), abs=1e-10
         )
 
@@ -99,6 +100,6 @@ def test_gravitation_is_the_gradient_of_the_j2_potential():
         )
 
     position = np.array([3e6, -4e6, 4.2e6])
-    assert earth.gravitation(position) == pytest.approx(
+    assert earth.gravitation(earth.WGS_84, position) == pytest.approx(
         [potential(position + 1e-20j * e).imag * 1e20 for e in np.eye(3)], rel=1e-13
     )

@@ -71,7 +71,7 @@ def test_the_petrel_flies(load, tmp_path):
             "aero",
             'name="elevatorDeflection"',
             'name="elevAngle"',
-            "no variable is named elevatorDeflection. Likely candidates: 'de'",
+            "input 'de' (elevAngle) is bound to no signal. Likely candidates: elevatorDeflection",
         ),
         (
             "aero",
@@ -120,6 +120,16 @@ def test_a_deck_that_does_not_fit_is_explained(tmp_path, deck, old, new, message
         ({"bind": {"aileronDeflection": "da", "rudderDeflection": "da", "dr": 0}}, "would have no effect"),
         ({"bind": {"V": 0.5}}, "V=0.5: it must be finite, and from 1 to inf"),
         ({"bind": {"m": float("nan")}}, "m=nan: it must be finite"),
+        ({"bind": {"elevatorDeflection": "de,de"}}, "names a variable twice"),
+        ({"bind": {"elevatorDeflection": "de,dx"}}, "no deck has the varID 'dx'"),
+        ({"bind": {"elevatorDeflection": "de,phat"}}, "do not depend on it through phat"),
+        ({"bind": {"referenceArea": "S,b"}}, "so it is one variable"),
+        ({"bind": {"elevatorDeflection": "de"}, "inputs": ["de"]}, "would have no effect"),
+        ({"bind": {"dr": 0}, "inputs": ["dr"]}, "--input dr would have no effect"),
+        ({"inputs": ["dr", "dr"]}, "both bind input dr"),
+        ({"inputs": ["CL"]}, "--input CL: no deck has that input"),
+        ({"inputs": "dr"}, "must be a list"),
+        ({"prop": None, "defaults": {"gamma0_deg": -3}}, "no parameter 'gamma0_deg'"),
         ({"defaults": {"vt0_fps": 900}}, "Cannot trim at vt0_fps=900"),
         ({"defaults": {"alt_ft": 0}}, "Did you mean 'alt0_ft'"),
     ],
@@ -132,10 +142,16 @@ def test_bad_options_are_explained(tmp_path, options, message):
 
 
 @pytest.mark.parametrize(
-    ("var_id", "message"), [("spare", "spare=1 would have no effect"), ("b", "in 'm' and another in 'kg'")]
+    ("var_id", "message"), [("spare", "spare=1.0 would have no effect"), ("b", "in 'm' and another in 'kg'")]
 )
 def test_holding_an_unused_or_ambiguous_variable_is_refused(tmp_path, var_id, message):
     extra = f'<variableDef varID="{var_id}" units="kg" initialValue="0"/><checkData>'
     decks = edited_decks(tmp_path, "inertia", "<checkData>", extra)
     with pytest.raises(AetherionError, match=message):
         builds.build_aircraft("Petrel", **decks, out=tmp_path, bind={var_id: 1})
+
+
+def test_a_missing_deck_is_named(command):
+    aero = PROJECT / "examples" / "petrel" / "aero.dml"
+    assert "absent.dml" in command("build --name Petrel --inertia absent.dml --aero", aero, expect=1)
+    assert "needs --name, --aero and --inertia" in command("build --name Petrel --aero", aero, expect=1)

@@ -17,24 +17,24 @@ from aetherion_core.studies.validation import comparison, report
 @pytest.mark.release
 def test_the_command_passes_and_its_page_stands_alone(tmp_path):
     said = aetherion("validate", "--report", tmp_path / "r.html", "--junit", tmp_path / "j.xml")
-    assert "69 of 69 within tolerance" in said
-    assert len(etree.parse(tmp_path / "j.xml").findall(".//testcase")) == 69
+    assert "111 of 111 within tolerance" in said
+    assert len(etree.parse(tmp_path / "j.xml").findall(".//testcase")) == 111
     links = [link for _, _, link, _ in html.parse(tmp_path / "r.html").getroot().iterlinks()]
-    assert len(links) == 19 and all(link.startswith(("#", "data:image/png")) for link in links)
+    assert len(links) == 41 and all(link.startswith(("#", "data:image/png")) for link in links)
 
 
 def test_a_miss_is_reported(tmp_path, monkeypatch):
     monkeypatch.setitem(comparison.TOLERANCES, "nasa-12", (1e-9, 1, 1, 1, 1, 1))
-    result = studies.validate()
+    result = studies.validate(cases=["nasa-11", "NASA-12"])
     report.write_junit(result, tmp_path / "j.xml")
-    assert not result.passed
+    assert not result.passed and len(result.results) == 12
     assert [
         f.getparent().get("classname") for f in etree.parse(tmp_path / "j.xml").iterfind(".//failure")
     ] == ["nasa-12"]
 
 
 def test_a_missing_reference_is_an_error(tmp_path):
-    assert "Atmos_11_sim_05.csv" in aetherion("validate", "--reference", tmp_path, expect=1)
+    assert "Atmos_01_sim_04.csv" in aetherion("validate", "--reference", tmp_path, expect=1)
 
 
 def test_whole_trajectories_pass_and_a_changed_one_exits_1(nasa_file, tmp_path):
@@ -71,4 +71,4 @@ def test_a_browser_shows_every_picture(tmp_path):
         "--dump-dom",
         page.as_uri(),
     ]
-    assert "<title>9</title>" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert "<title>20</title>" in subprocess.run(command, capture_output=True, text=True, timeout=120).stdout

@@ -16,4 +16,6 @@ def main(visibility: str, *triples: str) -> None:
 
 
 if __name__ == "__main__":
+    # Numba recurses deeply. Given one roomy frame, Python does not map and unmap memory at each deep call.
+    main.__code__ = main.__code__.replace(co_stacksize=2**17)
     main(*sys.argv[1:])

@@ -320,6 +320,7 @@ class Balance(Component):
 
     is_trimmed = Input("", source="start.is_trimmed")
     is_manoeuvring = Input("", source="start.is_manoeuvring")
+    glide_deg = Input("deg", source="start.glide_deg")
     is_lateral = Input("", source="start.is_lateral")
     is_coordinated = Input("", source="start.is_coordinated")
     to_ned = VectorInput("", (3, 3), source="start.to_ned")
@@ -351,10 +352,13 @@ class Balance(Component):
         steady = subtract(scale(gathering_per_s, self.in_air_m_s), cross(self.manoeuvre_rad_s, self.wind_m_s))
         steady = add(steady, scale(climb_m_s, self.wind_shear_per_s))
         excess = subtract(times(self.to_ned, self.acceleration_m_s2), steady)
-        self.along_m_s2, self.across_m_s2, self.down_m_s2 = (
+        # Along and under a glide, since Newton's method loses its way in level axes if that is steep.
+        level, cosine, sine = (
             dot(excess, self.ahead),
-            cross(self.ahead, excess)[2],
-            excess[2],
+            math.cos(math.radians(self.glide_deg)),
+            math.sin(math.radians(self.glide_deg)),
         )
+        self.along_m_s2, self.down_m_s2 = cosine * level - sine * excess[2], cosine * excess[2] + sine * level
+        self.across_m_s2 = cross(self.ahead, excess)[2]
         self.roll_rad_s2, self.pitch_rad_s2, self.yaw_rad_s2 = self.angular_acceleration_rad_s2
         self.slip_m_s2 = self.side_force_m_s2

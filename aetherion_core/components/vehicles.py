@@ -8,7 +8,7 @@ from aetherion_core.components.navigation import Navigation, TextbookStates
 from aetherion_core.components.rigid_body import NewtonEuler, RigidBody
 from aetherion_core.components.sensors import sensors
 from aetherion_core.components.solver import Solver
-from aetherion_core.components.totals import Totals
+from aetherion_core.components.totals import TotalLoad, TotalMass
 from aetherion_core.components.turbulence import Turbulence
 from aetherion_core.components.wind import DiscreteGust, Wind, WindReport
 from aetherion_core.modelling import Component
@@ -20,7 +20,8 @@ def body_in_air(motion: NewtonEuler | None = None) -> list[Component]:
         Solver(),
         Earth(),
         RigidBody(),
-        Totals(),
+        TotalMass(),
+        TotalLoad(),
         motion or NewtonEuler(),
         Navigation(),
         TextbookStates(),

@@ -11,10 +11,10 @@ from aetherion_core.fmi.library import FmuError, Instance
 from aetherion_core.studies.fmu import Fmu
 from aetherion_core.studies.models import ModelSource, open_fmu
 from aetherion_core.studies.scenario.settings import require_free
+from fmus.airframes import CONTROLS
 
 MAX_GRID_POINTS = 1_000_000
 _CONDITION = ["vt0_fps", "alt0_ft"]
-_NOT_IN_A_TRIM = ("ctrl.el_deg", "ctrl.ail_deg", "ctrl.rdr_deg", "ctrl.pwr_pct")
 _RESULTS = [
     "trim.alpha_deg", "trim.el_deg", "trim.pwr_pct", "out.mach", "out.qbar_Pa", "out.thrust_N",
     "out.keas_kt", "out.gamma_deg", "out.nz_g", "trim.turn_deg_s", "trim.roll_deg", "trim.pitch_deg",
@@ -45,7 +45,12 @@ def trim_of(fmu: Fmu, instance: Instance) -> pd.Series:
 
 def _parameters(fmu: Fmu, overrides: Mapping[str, float] | None) -> dict[str, float]:
     values = fmu.by_port(overrides or {})
-    require_free(values, _NOT_IN_A_TRIM, "the trim finds it.")
+    of_decks = {name for name in fmu.variables if name.startswith("ctrl.")} - set(CONTROLS)
+    require_free(
+        values,
+        set(fmu.names("input")) - of_decks,
+        "a trim follows from the parameters, and this is an input.",
+    )
     if not values.get("start.trimmed", True):
         raise AetherionError("There is no trim with start.trimmed off. Use run or linearize.")
     return values

@@ -90,7 +90,7 @@ def draw_landing(plot: Any, landing: Landing, runs: pd.DataFrame, tracks: Sequen
     plot.plot(*project(impacts[0], impacts[1], axes)[:2], ".", color="C3", markersize=3, label="impacts")
     for (share, outline), style in zip(outlines.items(), ("--", "-"), strict=True):
         plot.plot(
-            *project(*outline, axes)[:2],
+            *project(outline[0], outline[1], axes)[:2],
             style,
             color="k",
             linewidth=1.2,

@@ -27,7 +27,7 @@ class Landing:
     minor_m: float
     azimuth_deg: float  # of the major axis, clockwise from north
 
-    def outline(self, share: float) -> tuple[np.ndarray, np.ndarray]:
+    def outline(self, share: float) -> np.ndarray:
         """Latitudes and longitudes of the ellipse that holds this share of a normal distribution."""
         turn = np.linspace(0.0, math.tau, 181)
         north_east_m = (self.major_m * np.cos(turn) + 1j * self.minor_m * np.sin(turn)) * radius_holding(
@@ -38,14 +38,14 @@ class Landing:
         offsets = np.array(
             [north_east_m.real / radii_m[0], north_east_m.imag / radii_m[1], -np.ones(len(turn))]
         )
-        return np.degrees(_angles(axes.T @ offsets))  # type: ignore[return-value]
+        return np.degrees(_angles(axes.T @ offsets))
 
     def __str__(self) -> str:
         major_m, minor_m = (radius_holding(0.95) * sigma_m for sigma_m in (self.major_m, self.minor_m))
         return (
             f"The {self.count} impacts centre on latitude {self.latitude_deg:.5f} and longitude "
-            f"{self.longitude_deg:.5f} deg. The 95 % ellipse has semi-axes of {major_m:,.0f} and {minor_m:,.0f} m, "
-            f"the first towards {self.azimuth_deg:.0f} deg."
+            f"{self.longitude_deg:.5f} deg. The 95 % ellipse has semi-axes of {major_m:,.0f} and "
+            f"{minor_m:,.0f} m, the first towards {self.azimuth_deg:.0f} deg."
         )
 
 
