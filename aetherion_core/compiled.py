@@ -97,6 +97,19 @@ def copy_words(target: Buffer, to: int, source: Buffer, first: int, count: int) 
 
 
 @_built_in
+def moving(words: Buffer, slot: int, first: int, stride: int) -> float:
+    """A word that differs between lanes. In a function with lanes, lane n finds it at first + n stride."""
+    return words[slot]
+
+
+# If a unit has the entry point `aetherion_one_lane(words)`, which reads with `moving` and writes with `keep`,
+# then `side_by_side` does that for three lanes at once. It returns a bit for each lane that it could not do.
+keep = linked("aetherion_keep", "double*, int64_t, int64_t, double")
+side_by_side = linked("aetherion_side_by_side", "double*")
+has_lanes = linked("aetherion_has_lanes", "double*", lambda _: 0)
+
+
+@_built_in
 def called_at(address: int, *arguments: Any) -> int:
     """Call the C function there, which takes 64-bit integers and doubles and returns an int."""
     raise NotImplementedError("called_at exists only in machine code")

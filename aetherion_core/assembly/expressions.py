@@ -14,7 +14,7 @@ from aetherion_core.assembly.flow import leaves
 from aetherion_core.assembly.layout import Layout
 from aetherion_core.assembly.netlist import Part, Word
 from aetherion_core.assembly.source import VARIES, Source, is_helper
-from aetherion_core.compiled import mark_of, sliced_from, small_array, view
+from aetherion_core.compiled import mark_of, moving, sliced_from, small_array, view
 from aetherion_core.kernel import guards
 from aetherion_core.modelling import Table
 from aetherion_core.modelling.fields import MOST_IN_A_VECTOR
@@ -54,7 +54,7 @@ class Expressions(ast.NodeTransformer):
 
     def __init__(self, source: Source, part: Part, layout: Layout, in_record: bool) -> None:
         self.source, self.part, self.layout, self.in_record = source, part, layout, in_record
-        self.namespace: dict[str, Any] = {}
+        self.namespace: dict[str, Any] = {"moving__": moving}
 
     def fault(self, node: ast.AST, cause: str) -> int:
         raise NotImplementedError
@@ -70,6 +70,10 @@ class Expressions(ast.NodeTransformer):
 
     def text(self, node: ast.AST) -> str:
         return f"({ast.unparse(self.visit(node))})"
+
+    def reading(self, name: str, index: int) -> str:
+        root = self.layout.diagram.netlist.root(Word(self.part.name, name, index))
+        return self.layout.reading(root, self.in_record, "__")
 
     def word(self, name: str, index: int) -> str:
         root = self.layout.diagram.netlist.root(Word(self.part.name, name, index))
@@ -91,7 +95,7 @@ class Expressions(ast.NodeTransformer):
         if name and indices is not None:
             if self.part.fields[name].is_array and isinstance(node, ast.Attribute):
                 return self.array_of(name)
-            words = as_tuples(indices, lambda index: self.word(name, index))
+            words = as_tuples(indices, lambda index: self.reading(name, index))
             return f"{self.bind(small_array)}({words})" if self.source.is_users and words[0] == "(" else words
         if not isinstance(node, ast.Slice) and (value := self.source.static(node)) is not VARIES:
             return self.constant(value, node)

@@ -37,6 +37,8 @@ class Layout:
         published, cached = self._published(), self._cached()
 
         has_body, states = bool(diagram.body), diagram.states
+        in_stage = (*states, Word("clock", "time_s"), Word("clock", "elapsed_s"))
+        self._in_stage = {word: place for place, word in enumerate(in_stage)}
         work, scratch = radau.fields(max(diagram.coupled_count, 1), diagram.lone_count, has_body)
         unknown_count, crossing_count = len(list(netlist.words(UNKNOWN))), len(diagram.of_kind("crossing"))
         scratch_fields = [("radau", scratch), *doubles(before_crossing=len(states))] if states else []
@@ -117,6 +119,26 @@ class Layout:
 
     def text(self, word: Word, in_record: bool = False) -> str:
         return "{}[{}]".format(*self.address(word, in_record))
+
+    def lanes_of(self, word: Word) -> tuple[int, int] | None:
+        """For a word that differs between a step's stages: where the first has it, and the stride."""
+        if not self.diagram.states or word not in self._in_stage:
+            return None
+        return self._named["scratch.radau.stages"].start + self._in_stage[word], len(self._in_stage)
+
+    def slopes_of(self, index: int) -> tuple[int, int]:
+        """The same for the rate of one of a stage's elements."""
+        slopes = self._named["scratch.radau.slopes"]
+        return slopes.start + index, len(slopes) // radau.ROWS
+
+    def reading(self, word: Word, in_record: bool, suffix: str = "") -> str:
+        """The text that reads a root. It may call `moving`. The buffers' and that name end in `suffix`."""
+        (buffer, index), lanes = self.address(word, in_record), None if in_record else self.lanes_of(word)
+        return (
+            f"moving{suffix}({buffer}{suffix}, {index}, {lanes[0]}, {lanes[1]})"
+            if lanes
+            else f"{buffer}{suffix}[{index}]"
+        )
 
     def defaults(self, starts: dict[Word, float]) -> np.ndarray:
         netlist, record = self.diagram.netlist, np.zeros(self.size)

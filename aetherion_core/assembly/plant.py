@@ -10,7 +10,7 @@ from aetherion_core.assembly.netlist import Word
 from aetherion_core.assembly.rewriter import define
 from aetherion_core.assembly.script import Dispatch, Script
 from aetherion_core.assembly.trimming import Trim, rests
-from aetherion_core.compiled import Record, compiled, inlined, words_of
+from aetherion_core.compiled import Record, compiled, inlined, keep, words_of
 from aetherion_core.compiler.unit import Entries
 from aetherion_core.dynamics import error_control, readings
 from aetherion_core.kernel import crossings, scheduler
@@ -59,18 +59,45 @@ class Plant:
         script.gather("results", words)
         return script.function(name, "words, results")
 
-    def rates(self) -> Any:
+    def _rate_words(self) -> list[Word]:
         known = {word for method in self.diagram.of_kind(DERIVATIVE) for word in method.results}
-        rates = [rate for rate in map(rate_of, self.diagram.states) if rate in known]
-        script, body = Script(self.dispatch), {word for words in self.diagram.body for word in words}
+        return [rate for rate in map(rate_of, self.diagram.states) if rate in known]
+
+    def _compute_rates(self, script: Script, store: Callable[[int, str], str]) -> None:
+        rates, body = self._rate_words(), {word for words in self.diagram.body for word in words}
         # Switches' branches come first. Among the body's arithmetic, they would crowd its registers.
         for step in self.diagram.steps(rates):
             if isinstance(step, Method) and not self.diagram.behind(step.reads) & body:
                 script.compute(step.sources)
         first_lone = len(rates) - self.diagram.lone_count
-        script.gather("results", rates[first_lone:], first_lone)
-        script.gather("results", rates[:first_lone])
+        for indices in (range(first_lone, len(rates)), range(first_lone)):
+            script.compute(rates[index] for index in indices)
+            script.add(*(store(index, self.layout.text(rates[index])) for index in indices))
+
+    def rates(self) -> Any:
+        script = Script(self.dispatch)
+        self._compute_rates(script, "results[{}] = {}".format)
         return script.function("rates", "words, results")
+
+    def _one_lane(self) -> Entries:
+        """The rates again, for the compiler to give a lane to each stage.
+
+        A law is in another unit, so it cannot have lanes. One that is the same at every stage has run at the
+        step's start, and its results stand.
+        """
+        laws = [
+            step
+            for step in self.diagram.steps(self._rate_words())
+            if isinstance(step, Method) and step.part.is_law
+        ]
+        followed = self.diagram.behind([word for law in laws for word in law.reads])
+        if not self.diagram.states or any(map(self.layout.lanes_of, followed)):
+            return {}
+        script = Script(self.dispatch)
+        script.done.update(laws)
+        call = script.bind(keep) + "(words, {}, {}, {})"
+        self._compute_rates(script, lambda index, value: call.format(*self.layout.slopes_of(index), value))
+        return {script.function("aetherion_one_lane", "words", lambda entry: entry): "double*"}
 
     def _each(self, kind: str) -> Any:
         script = Script(self.dispatch)
@@ -208,4 +235,5 @@ class Plant:
             entry("aetherion_advance", "model, step_s, purpose", advance): "Record*, double, int64_t",
             entry("aetherion_observe", "words, wanted", observe): "double*, double",
             self._adopt(): "double*",
+            **self._one_lane(),
         }

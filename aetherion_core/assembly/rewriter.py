@@ -54,15 +54,11 @@ class Rewriter:
         if not isinstance(method.function, Equations):
             return _Function(self, Source(method.function, part), part, in_record, method).rewritten()
         equations, used = method.function, {word.field for word in method.flow.reads}
-        reads, writes = (
-            [
-                self.layout.text(netlist.root(Word(part.name, *end)), in_record)
-                if end[0] in wanted
-                else "0.0"
-                for end in ends
-            ]
-            for ends, wanted in ((equations.reads, used), (equations.writes, part.fields))
-        )
+        reads = [
+            self.layout.reading(netlist.root(Word(part.name, *end)), in_record) if end[0] in used else "0.0"
+            for end in equations.reads
+        ]
+        writes = [self.layout.text(Word(part.name, *end), in_record) for end in equations.writes]
         return equations.program.in_place("words, signals", reads, writes)
 
     def helper(self, source: Source, part: Part, in_record: bool) -> Callable[..., Any]:

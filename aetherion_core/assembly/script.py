@@ -90,11 +90,9 @@ class Script:
         self.call(method)
         self.done.clear()
 
-    def gather(self, buffer: str, words: list[Word], first: int = 0) -> None:
+    def gather(self, buffer: str, words: list[Word]) -> None:
         self.compute(words)
-        self.add(
-            *(f"{buffer}[{index}] = {self.layout.text(word)}" for index, word in enumerate(words, first))
-        )
+        self.add(*(f"{buffer}[{index}] = {self.layout.text(word)}" for index, word in enumerate(words)))
 
     def function(self, name: str, parameters: str, mark: Callable[..., Any] = inlined) -> Any:
         return mark(define(name, parameters, [*self.lines, "return 0"], self.names))

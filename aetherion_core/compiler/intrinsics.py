@@ -14,6 +14,7 @@ from numba.extending import lower_builtin
 from numba.np.arrayobj import populate_array
 
 from aetherion_core import compiled
+from aetherion_core.compiler.side_by_side import MOVING
 
 Generator = Callable[[Any, Any, Any, Any], Any]  # Numba's context, LLVM's builder, signature, arguments
 DOUBLES = types.CPointer(types.float64)
@@ -70,7 +71,14 @@ def _call(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     return builder.call(builder.inttoptr(address, prototype.as_pointer()), values)
 
 
+def _moving(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    prototype = ir.FunctionType(ir.DoubleType(), [value.type for value in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, MOVING), arguments)
+
+
 def define_built_ins() -> None:
+    llvm.add_symbol(MOVING, _PLACEHOLDER.ctypes.data)
+    define(compiled.moving, lambda *_: types.float64, _moving)
     define(compiled.called_at, lambda *_: types.int32, _call)
     define(compiled.copy_words, lambda *_: types.none, _copy)
     define(compiled.words_of, lambda _: DOUBLES, _cast_pointer)

@@ -18,6 +18,7 @@ from numba.extending import register_jitable
 
 from aetherion_core import compiled
 from aetherion_core.compiler import intrinsics, small_arrays
+from aetherion_core.compiler.side_by_side import provide_lanes
 from aetherion_core.compiler.unit import WITH_A_BODY, Entries, reached_from
 
 _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
@@ -47,6 +48,7 @@ def _data_module(symbol: str, numbers: np.ndarray) -> Any:
     content = ir.Constant(ir.ArrayType(ir.IntType(8), numbers.nbytes), bytearray(numbers.tobytes()))
     variable = ir.GlobalVariable(module, content.type, symbol)
     variable.initializer, variable.global_constant, variable.align = content, True, 16
+    variable.unnamed_addr = True  # so that copies are merged
     return llvm.parse_assembly(str(module))
 
 
@@ -122,27 +124,33 @@ def translate(entries: Entries, named_types: Mapping[str, Any]) -> bytes:
     return module.as_bitcode()
 
 
+def _optimise(module: Any, machine: Any, may_vectorise: bool) -> None:
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.slp_vectorization = tuning.loop_vectorization = may_vectorise
+    for _ in range(2):  # the first run shows that nothing raises, and the second drops the handlers
+        builder = llvm.create_pass_builder(machine, tuning)
+        builder.getModulePassManager().run(module, builder)
+
+
 def emit(bitcode: bytes, triple: str, exported: bool) -> bytes:
-    """An object file for the target's baseline processor, with strict floating point."""
+    """An object file that runs on the target's baseline processor, with strict floating point."""
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(triple).create_target_machine(opt=3, reloc="pic", codemodel="small")
     module = llvm.parse_bitcode(bitcode)
     module.triple, module.data_layout = triple, str(machine.target_data)
+    provide_lanes(module, lambda part: _optimise(part, machine, may_vectorise=False))
     for function in module.functions:
         if not function.is_declaration and function.linkage == llvm.Linkage.external:
             function.visibility = "default" if exported else "hidden"
             function.storage_class = "dllexport" if exported and "windows" in triple else "default"
-    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.slp_vectorization = True
-    for _ in range(2):  # the first run shows that nothing raises, and the second drops the handlers
-        builder = llvm.create_pass_builder(machine, tuning)
-        builder.getModulePassManager().run(module, builder)
+    _optimise(module, machine, may_vectorise=True)
     for number, value in enumerate((*module.functions, *module.global_variables)):
-        if value.name.startswith(_LINKED_PREFIX):
-            value.visibility = "hidden"
-        elif (value.is_declaration and not _C_LIBRARY.fullmatch(value.name)) or "numba.dynamic" in value.name:
+        is_known = value.name.startswith(_LINKED_PREFIX) or _C_LIBRARY.fullmatch(value.name)
+        if (value.is_declaration and not is_known) or "numba.dynamic" in value.name:
             raise RuntimeError(f"The compiled code needs {value.name}, which the C maths library lacks.")
         if value.linkage == llvm.Linkage.internal:
             value.name = f"local{number}"  # Numba's names hold addresses, which a Mac library would keep
+        elif value.name.startswith(_LINKED_PREFIX):
+            value.visibility = "hidden"
     return machine.emit_object(module)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from aetherion_core.compiled import compiled, embedded, inlined
+from aetherion_core.compiled import compiled, embedded, inlined, moving
 from aetherion_core.daveml.graph import Graph, Node
 from aetherion_core.daveml.kernels import SCALAR_KERNELS, array_kernels, weighted_sum
 from aetherion_core.daveml.primitives import source_of
@@ -90,7 +90,12 @@ class Program:
     def in_place(self, parameters: str, reads: list[str], writes: list[str]) -> Callable[..., None]:
         """A function that takes its inputs from elements of buffers, and puts its outputs in others."""
         ending = [f"{place} = {_name(node)}" for place, node in zip(writes, self._outputs, strict=True)]
-        return self._define(parameters, [f"np.float64({read})" for read in reads], ending, SCALAR_KERNELS)
+        return self._define(
+            parameters,
+            [f"np.float64({read})" for read in reads],
+            ending,
+            {**SCALAR_KERNELS, "moving": moving},
+        )
 
     def __call__(self, *inputs: Any) -> list[Any]:
         """Evaluate on numbers, or on arrays that broadcast together."""

@@ -19,7 +19,17 @@ from typing import TypeAlias
 
 import numpy as np
 
-from aetherion_core.compiled import Buffer, Fields, Record, compiled, doubles, inlined, words_of
+from aetherion_core.compiled import (
+    Buffer,
+    Fields,
+    Record,
+    compiled,
+    doubles,
+    has_lanes,
+    inlined,
+    side_by_side,
+    words_of,
+)
 from aetherion_core.dynamics import rotations
 from aetherion_core.dynamics.rotations import load_quaternion, store_quaternion
 from aetherion_core.kernel.record import set_now
@@ -90,6 +100,7 @@ def fields(coupled: int, lone: int, has_body: bool) -> tuple[Fields, Fields]:
     ]
     scratch = [
         *doubles("fault", start=size + has_body, slopes=(ROWS, size), change=(3, size), parts=(3, coupled)),
+        *doubles(stages=(3, size + has_body + 2)),  # for the lanes: the states, the time and the time elapsed
         *doubles(real_inverse=(coupled, coupled)),
         ("pair_inverse", "c16", (coupled, coupled)),
     ]
@@ -120,34 +131,61 @@ def _has_lone_slope(model: Record, row: int) -> bool:
 
 
 @inlined
-def _move(model: Record, increment: Buffer) -> None:
+def _place(model: Record, increment: Buffer, states: Buffer, with_lone: bool) -> None:
     position, first_lone, size, has_body = _counts(model)
     start, turn = model.scratch.radau.start, position + 3
     for i in range(turn if has_body else position):
-        model.states[i] = start[i] + increment[i]
+        states[i] = start[i] + increment[i]
     if has_body:
-        store_quaternion(
-            model.states, turn, rotations.turned(load_quaternion(start, turn), load(increment, turn))
-        )
-    if model.work.radau.lone_moves:
+        store_quaternion(states, turn, rotations.turned(load_quaternion(start, turn), load(increment, turn)))
+    if with_lone:
         for i in range(first_lone, size):
-            model.states[i + has_body] = start[i + has_body] + increment[i]
+            states[i + has_body] = start[i + has_body] + increment[i]
+
+
+@inlined
+def _move(model: Record, increment: Buffer) -> None:
+    _place(model, increment, model.states, model.work.radau.lone_moves != 0.0)
+
+
+@inlined
+def _to_turn_rate(model: Record, row: int) -> None:
+    """The attitude's slope comes as the body's rates."""
+    (position, _, _, has_body), slope = _counts(model), model.scratch.radau.slopes[row]
+    if has_body:
+        turn = load(model.work.radau.increments[row], position + 3)
+        store(slope, position + 3, rotations.turn_rate(turn, load(slope, position + 3)))
 
 
 @compiled
 def _slope(rates: Rates, model: Record, elapsed_s: float, row: int) -> None:
-    increment, slope = model.work.radau.increments[row], model.scratch.radau.slopes[row]
-    position, _, _, has_body = _counts(model)
-    turn = load(increment, position + 3) if has_body else (0.0, 0.0, 0.0)
+    slope = model.scratch.radau.slopes[row]
     set_now(model, elapsed_s)
-    _move(model, increment)
+    _move(model, model.work.radau.increments[row])
     fault = rates(words_of(model), slope)
     if fault:  # perhaps only a trial went too far, so a shorter step gets its chance
         model.scratch.radau.fault = fault
         for i in range(len(slope)):
             slope[i] = math.nan
-    elif has_body:
-        store(slope, position + 3, rotations.turn_rate(turn, load(slope, position + 3)))
+    else:
+        _to_turn_rate(model, row)
+
+
+@inlined
+def _stage_slopes(rates: Rates, model: Record, elapsed_s: float, step_s: float) -> None:
+    """Side by side if the processor can. A stage that takes another branch or table cell is done alone."""
+    left, count = 0b111, len(model.states)
+    if has_lanes(words_of(model)):
+        for stage in range(3):
+            row, now_s = model.scratch.radau.stages[stage], elapsed_s + NODES[stage] * step_s
+            _place(model, model.work.radau.increments[stage], row, True)
+            row[count], row[count + 1] = model.clock.start_s + now_s, now_s
+        left = side_by_side(words_of(model))
+        for stage in range(3):
+            _to_turn_rate(model, stage)
+    for stage in range(3):
+        if left >> stage & 1:
+            _slope(rates, model, elapsed_s + NODES[stage] * step_s, stage)
 
 
 @inlined
@@ -405,8 +443,7 @@ def solve(rates: Rates, model: Record, elapsed_s: float, step_s: float, toleranc
     work.contraction = min(1.1 * max(work.contraction, _LEAST_CONTRACTION), 0.5)
     last_size = 0.0
     for iteration in range(1, MAX_ITERATIONS + 1):
-        for stage in range(3):
-            _slope(rates, model, elapsed_s + NODES[stage] * step_s, stage)
+        _stage_slopes(rates, model, elapsed_s, step_s)
         if not work.lone_moves:  # a slope that starts at zero need not stay there
             work.lone_moves = _has_lone_slope(model, 0) or _has_lone_slope(model, 2)
         _for_all_moving(_residual, model, step_s)

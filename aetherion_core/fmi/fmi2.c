@@ -1,4 +1,4 @@
-/* The FMI 2.0 co-simulation ABI over a compiled model: memory, files and log text.
+/* The FMI 2.0 co-simulation ABI over a compiled model: memory, files, log text and the processor.
  * Every rule is in the Python beside this file. The build generates model.h. */
 
 #include <math.h>
@@ -9,6 +9,9 @@
 #ifdef _WIN32
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
+#endif
+#ifdef __x86_64__
+#include <cpuid.h>
 #endif
 
 #include "fmi2Functions.h"
@@ -29,6 +32,24 @@ typedef struct {
     char guid[sizeof GUID]; /* tells another FMU's handle from ours */
     Record record;
 } State;
+
+/* ---- The processor ---- */
+
+#ifdef __x86_64__
+/* The vector code needs AVX2, and a system that saves its registers. Without, scalar code gives the same bits. */
+static int has_avx2;
+
+__attribute__((constructor)) static void ask_processor(void) {
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_AVX)) return;
+    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    has_avx2 = (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
+}
+
+int64_t aetherion_has_lanes(const double *words) { return has_avx2; }
+#else
+int64_t aetherion_has_lanes(const double *words) { return 1; }
+#endif
 
 /* ---- The log ---- */
 
