@@ -34,7 +34,7 @@ class TimingMaster:
         step_s: float = STEP_S,
         flight_s: float = 180.0,
     ) -> list[str]:
-        """The elevator swings at 2 rad/s."""
+        """The elevator, or else the gimbal, swings at 2 rad/s."""
         folder = Path(fmpy.extract(str(self._scratch / "dist" / f"{model}.fmu"), str(self._scratch / model)))
         description = fmpy.read_model_description(str(folder))
         references = {v.name: v.valueReference for v in description.modelVariables}
@@ -52,7 +52,7 @@ class TimingMaster:
             work,
             repeats,
             step_s,
-            references.get("ctrl.el_deg", 0),
+            references.get("ctrl.el_deg") or references.get("ctrl.gimbal_pitch_deg", 0),
             swing_deg,
             outputs[0],
             len(outputs) if read_all else 1,
@@ -72,14 +72,14 @@ def rows(scratch: Path) -> Iterator[Row]:
     slow_and_high = {"vt0_fps": 450.0, "alt0_ft": 25_000.0, "wind.east_mps": 20.0}
     real = {**TURBULENCE, "actuators.on": True, "engine.lag_on": True, "imu.on": True}
     steps = {  # each with whether it is in turbulence, and the least ratio to JSBSim
-        "F16Plant: set, step, read one; elevator ±1°": (run("F16Plant", swing_deg=1.0), False, 5),
-        "The same, elevator ±3°": (run("F16Plant", swing_deg=3.0), False, 5),
+        "F16Plant: set, step, read one; elevator ±1°": (run("F16Plant", swing_deg=1.0), False, 8),
+        "The same, elevator ±3°": (run("F16Plant", swing_deg=3.0), False, 8),
         "The same, ±1°, slow and high in a wind": (
             run("F16Plant", swing_deg=1.0, values=slow_and_high),
             False,
-            5,
+            8,
         ),
-        "The same, ±1°, in 2 m/s turbulence": (run("F16Plant", swing_deg=1.0, values=TURBULENCE), True, 3.5),
+        "The same, ±1°, in 2 m/s turbulence": (run("F16Plant", swing_deg=1.0, values=TURBULENCE), True, 8),
         "Actuators, engine lag, turbulence and a 100 Hz IMU; controls held": (
             run("F16Plant", values=real),
             True,
@@ -87,7 +87,7 @@ def rows(scratch: Path) -> Iterator[Row]:
         ),
         "The same, elevator ±1°": (run("F16Plant", swing_deg=1.0, values=real), True, 0),
         "F16Plant in trim": (run("F16Plant"), False, 8),
-        "F16Plant in a turn at 60° of bank": (run("F16Plant", values={"roll0_deg": 60.0}), False, 5),
+        "F16Plant in a turn at 60° of bank": (run("F16Plant", values={"roll0_deg": 60.0}), False, 8),
         "TwoStageRocket": (run("TwoStageRocket"), False, 8),
         "F16ClosedLoop, 0.01 s step": (run("F16ClosedLoop", step_s=0.01), False, 0),
         "The same in turbulence": (run("F16ClosedLoop", step_s=0.01, values=TURBULENCE), True, 0),

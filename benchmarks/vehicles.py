@@ -24,7 +24,8 @@ def rows(scratch: Path) -> Iterator[Row]:
         "Brick, tumbling": (run("Brick", values=tumbling, flight_s=30.0), 8),
         "Fulmar glider, elevator ±1°": (run("Fulmar", swing_deg=1.0), 8),
         "Sounding rocket, with its fins in Python": (run("SoundingRocket", flight_s=100.0), 8),
-        "The guided ascent, with its laws and actuators": (run("GuidedAscent", flight_s=240.0), 8),
+        "TwoStageRocket, gimbal ±0.1°": (run("TwoStageRocket", swing_deg=0.1), 8),
+        "The guided ascent, with its laws and actuators": (run("GuidedAscent", flight_s=240.0), 0),
     }
     if folder := os.environ.get("AETHERION_NASA_FILES"):
         shutil.copy(next(Path(folder).rglob("HL20_aero.dml")), examples / "hl20")

@@ -16,6 +16,7 @@ from aetherion_core.dynamics import error_control, readings
 from aetherion_core.kernel import crossings, scheduler
 from aetherion_core.kernel.faults import OK
 from aetherion_core.kernel.record import (
+    FLOW_FRESH,
     HEAD_SLOTS,
     LOADS_FRESH,
     MOTION_FRESH,
@@ -153,7 +154,7 @@ class Plant:
         fields = [
             w for w in published if w.field in self.diagram.netlist.parts[w.part].fields or w in extra_rates
         ]
-        for level in (MOTION_FRESH, LOADS_FRESH, PATH_FRESH, STATES_FRESH):
+        for level in (FLOW_FRESH, MOTION_FRESH, LOADS_FRESH, PATH_FRESH, STATES_FRESH):
             words = [
                 w
                 for w in fields

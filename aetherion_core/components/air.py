@@ -5,6 +5,7 @@ import math
 from aetherion_core.environment import atmosphere
 from aetherion_core.environment.atmosphere import LAYER_COUNT, LOWEST_M, Profile
 from aetherion_core.environment.upper_atmosphere import BASE_M, NODE_COUNT
+from aetherion_core.kernel.record import FLOW_FRESH
 from aetherion_core.modelling import (
     Component,
     Input,
@@ -23,6 +24,7 @@ _ROUNDING_M = 1e-3  # so that a start at the lowest altitude is inside the atmos
 class Atmosphere(Component):
     """The US Standard Atmosphere 1976 at the body's altitude, on a hotter or colder day."""
 
+    freshness = FLOW_FRESH
     altitude_m = Input("m", source="body.altitude_m")
     time_s = Input("s", source="clock.time_s")
     start_altitude_ft = Input("ft", 0.0, source="alt0_ft", private=True)
@@ -85,6 +87,7 @@ class Atmosphere(Component):
 class Airflow(Component):
     """The body's motion through the air, with the gusts if the system has turbulence."""
 
+    freshness = FLOW_FRESH
     in_wind_m_s = VectorInput("m/s", 3, source="wind.relative_m_s")
     body_rates_rad_s = VectorInput("rad/s", 3, source="body.rates_rad_s")
     earth_rates_rad_s = VectorInput("rad/s", 3, source="body.earth_rates_rad_s")
@@ -114,6 +117,7 @@ class Airflow(Component):
 class AirData(Component):
     """What the airspeed amounts to in this air."""
 
+    freshness = FLOW_FRESH
     speed_m_s = Input("m/s", source="airflow.speed_m_s")
     density_kg_m3 = Input("kg/m3", source="atmosphere.density_kg_m3")
     sound_speed_m_s = Input("m/s", source="atmosphere.sound_speed_m_s")

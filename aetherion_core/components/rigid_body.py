@@ -5,6 +5,7 @@ import math
 from aetherion_core.components.earth import OverEarth
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
+from aetherion_core.kernel.record import FLOW_FRESH
 from aetherion_core.modelling import (
     Input,
     Output,
@@ -31,7 +32,7 @@ from aetherion_core.vectors import (
 class RigidBody(OverEarth):
     """The states. They rest where the part named `start` puts them."""
 
-    part_name = "body"
+    part_name, freshness = "body", FLOW_FRESH
     start_velocity_m_s = VectorInput("m/s", 3, source="start.velocity_m_s")
     start_rates_rad_s = VectorInput("rad/s", 3, source="start.rates_rad_s")
     start_position_m = VectorInput("m", 3, source="start.position_m")

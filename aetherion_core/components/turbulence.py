@@ -83,6 +83,7 @@ class Turbulence(Component):
     # Each filter's transition and noise factor, over this distance and for this length of w.
     distance_m = Memory(1, is_cache=True)
     length_m = Memory(1, is_cache=True)
+    roll_rms_per_m = Memory(1, is_cache=True)  # for a unit of sigma w
     lags = Memory(4, is_cache=True)
     v_chain = Memory(18, is_cache=True)
     w_chain = Memory(18, is_cache=True)
@@ -107,6 +108,8 @@ class Turbulence(Component):
     def discretise(self, distance_m: float, lengths_m: Vec3) -> None:
         length_u_m, length_v_m, length_w_m = lengths_m
         self.distance_m[0], self.length_m[0] = distance_m, length_w_m
+        spread = 0.1 * (length_w_m / self.pitch_lag_m) ** (1.0 / 3.0) / (self.span_m * length_w_m)
+        self.roll_rms_per_m[0] = math.pi * math.sqrt(spread)
         self.lags[0:2] = dryden.discretise_lag(distance_m / length_u_m)
         self.lags[2:4] = dryden.discretise_lag(distance_m / self.pitch_lag_m)
         dryden.discretise_chain(self.v_chain, distance_m / length_v_m, distance_m / self.yaw_lag_m)
@@ -134,10 +137,9 @@ class Turbulence(Component):
         w, w_lead = dryden.step_chain(self.w, self.w_chain, more_noise[1:])
 
         sigma_u, sigma_v, sigma_w = sigmas_m_s
-        spread = 0.1 * (length_m / self.pitch_lag_m) ** (1.0 / 3.0) / (self.span_m * length_m)
         self.gust_m_s = (sigma_u * self.u, sigma_v * v, sigma_w * w)
         self.gust_rad_s = (
-            sigma_w * math.pi * math.sqrt(spread) * self.p,
+            sigma_w * self.roll_rms_per_m[0] * self.p,
             -sigma_w * w_lead / self.pitch_lag_m,
             sigma_v * v_lead / self.yaw_lag_m,
         )

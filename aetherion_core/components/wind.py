@@ -8,6 +8,7 @@ from aetherion_core.components.navigation import NED
 from aetherion_core.dynamics import rotations
 from aetherion_core.environment import earth
 from aetherion_core.environment.intensity import MOST_WIND_LEVELS, between_levels, blend, shear_factor
+from aetherion_core.kernel.record import FLOW_FRESH
 from aetherion_core.modelling import (
     ArrayParameter,
     Component,
@@ -48,6 +49,7 @@ class Wind(OverEarth):
     All the rest is in the local north, east and down, and adds to it.
     """
 
+    freshness = FLOW_FRESH
     latitude_deg = Input("deg", source="start.latitude_deg")
     longitude_deg = Input("deg", source="start.longitude_deg")
     start_altitude_ft = Input("ft", 0.0, source="alt0_ft", private=True)
@@ -163,7 +165,7 @@ class Wind(OverEarth):
 class DiscreteGust(Component):
     """MIL-F-8785C's 1 - cos gust. It is aimed in body axes as it begins, and then does not turn with them."""
 
-    part_name = "wind_gust"
+    part_name, freshness = "wind_gust", FLOW_FRESH
     time_s = Input("s", source="clock.time_s")
     to_ned = VectorInput("", (3, 3), source="navigation.to_ned")
     in_wind_m_s = VectorInput("m/s", 3, source="wind.relative_m_s")

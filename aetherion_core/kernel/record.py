@@ -10,7 +10,7 @@ from aetherion_core.compiled import Record, doubles, inlined
 # Checkpoints hold these numbers.
 INSTANTIATED, INITIALISING, STEPPING, FAILED, TERMINATED = range(5)
 # How much has been computed for reading. Each level includes those before it.
-STALE, HELD_FRESH, MOTION_FRESH, LOADS_FRESH, PATH_FRESH, STATES_FRESH = 0.0, 1.0, 2.0, 3.0, 4.0, 5.0
+STALE, HELD_FRESH, FLOW_FRESH, MOTION_FRESH, LOADS_FRESH, PATH_FRESH, STATES_FRESH = map(float, range(7))
 FAULT_VALUE_COUNT = 4
 # Why the scheduler runs. The last two fly from the last tick to the master's time, for a look or for good.
 STEP, PREVIEW, CATCH_UP = range(3)
