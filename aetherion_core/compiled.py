@@ -116,6 +116,22 @@ def called_at(address: int, *arguments: Any) -> int:
 
 
 @_built_in
+def doubles_at(address: int) -> Buffer:
+    raise NotImplementedError("doubles_at exists only in machine code")
+
+
+@_built_in
+def integers_at(address: int) -> Buffer:
+    raise NotImplementedError("integers_at exists only in machine code")
+
+
+@_built_in
+def flags_at(address: int) -> Buffer:
+    """FMI's Integers and Booleans, of 32 bits."""
+    raise NotImplementedError("flags_at exists only in machine code")
+
+
+@_built_in
 def small_array(numbers: Any) -> Any:
     """A vector or matrix with NumPy's arithmetic. In machine code it is a value of fixed size."""
     return np.array(numbers, float)

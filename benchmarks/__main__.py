@@ -6,11 +6,12 @@ import tempfile
 from pathlib import Path
 
 from aetherion_core import builds
-from benchmarks import controllers, decks, error_and_cost, from_c, from_fmpy, laws, studies, vehicles
+from benchmarks import batches, controllers, decks, error_and_cost, from_c, from_fmpy, laws, studies, vehicles
 
 SECTIONS = {
     "c": from_c.rows,
     "vehicles": vehicles.rows,
+    "batches": batches.rows,
     "fmpy": from_fmpy.rows,
     "laws": laws.rows,
     "controllers": controllers.rows,

@@ -39,6 +39,10 @@ def _cast_pointer(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     return builder.bitcast(arguments[0], context.get_value_type(call.return_type))
 
 
+def _to_pointer(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+    return builder.inttoptr(arguments[0], context.get_value_type(call.return_type))
+
+
 def _allocate(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     block = ir.ArrayType(ir.DoubleType(), max(call.args[0].literal_value, 1))
     return builder.bitcast(cgutils.alloca_once(builder, block, zfill=True), context.get_value_type(DOUBLES))
@@ -81,6 +85,9 @@ def define_built_ins() -> None:
     define(compiled.moving, lambda *_: types.float64, _moving)
     define(compiled.called_at, lambda *_: types.int32, _call)
     define(compiled.copy_words, lambda *_: types.none, _copy)
+    define(compiled.doubles_at, lambda _: DOUBLES, _to_pointer)
+    define(compiled.integers_at, lambda _: types.CPointer(types.int64), _to_pointer)
+    define(compiled.flags_at, lambda _: types.CPointer(types.int32), _to_pointer)
     define(compiled.words_of, lambda _: DOUBLES, _cast_pointer)
     define(compiled.bits_of, lambda _: types.CPointer(types.uint64), _cast_pointer)
     define(compiled.stack, lambda count: DOUBLES if isinstance(count, types.Literal) else None, _allocate)

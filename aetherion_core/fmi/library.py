@@ -5,7 +5,8 @@ import struct
 import weakref
 from array import array
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ _ARGUMENTS: dict[str, list[Any]] = {
     "ExitInitializationMode": [],
     "DoStep": [c_double, c_double, c_int],
     "Terminate": [],
+    "Reset": [],
     "FreeInstance": [],
     "GetRealStatus": [c_int, c_void_p],
     "GetBooleanStatus": [c_int, c_void_p],
@@ -201,10 +203,16 @@ class Instance:
             self.call("FreeFMUstate", byref(state))
         return content.raw
 
-    def restore(self, checkpoint: bytes) -> None:
+    @contextmanager
+    def deserialised(self, checkpoint: bytes) -> Iterator[c_void_p]:
+        """A state, which any instance of one of our FMUs can be set to."""
         state = c_void_p()
         self.call("DeSerializeFMUstate", checkpoint, len(checkpoint), byref(state))
         try:
-            self.call("SetFMUstate", state)
+            yield state
         finally:
             self.call("FreeFMUstate", byref(state))
+
+    def restore(self, checkpoint: bytes) -> None:
+        with self.deserialised(checkpoint) as state:
+            self.call("SetFMUstate", state)

@@ -1,5 +1,6 @@
-"""An engineer's daily work on FMUs: run, validate, trim, linearise and sweep."""
+"""An engineer's daily work on FMUs: run, validate, trim, linearise, sweep and fly in batches."""
 
+from aetherion_core.studies.batch.flights import Batch
 from aetherion_core.studies.flight.flying import HitGround, RunFailed
 from aetherion_core.studies.flight.running import RunInterrupted, run
 from aetherion_core.studies.linear.model import LinearModel, linearize
@@ -13,6 +14,7 @@ from aetherion_core.studies.scenario.requirements import Requirement, Stop
 from aetherion_core.studies.validation.comparison import Validation, validate
 
 __all__ = [
+    "Batch",
     "Command",
     "Dispersion",
     "HitGround",

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies.flight import stepping
 from aetherion_core.studies.flight.flying import Flight, Progress, RunFailed, Status, report_progress
+from aetherion_core.studies.flight.loop_library import compiled_loop
 from aetherion_core.studies.flight.recording import Recording
 from aetherion_core.studies.flight.saved_run import SavedRun
 from aetherion_core.studies.scenario.schedule import Schedule
@@ -38,7 +38,7 @@ class _Process:
     """It serves one pair of FMUs, since two Python ones may have modules of one name."""
 
     def __init__(self, key: tuple[str, ...]) -> None:
-        stepping.compiled_loop()  # so that no child compiles it on the clock
+        compiled_loop()  # so that no child compiles it on the clock
         self.key = key
         self.schedule: Schedule | None = None  # the one that it has been sent
         self.folder = tempfile.TemporaryDirectory(prefix="aetherion-", ignore_cleanup_errors=True)

@@ -67,7 +67,7 @@ class Recording:
     def clear(self) -> None:
         self.job_words[:] = 0.0
         job, slack_s = self.job, self.schedule.slack_s
-        job.width, job.track_input = len(self.columns), -1
+        job.width, job.has_times, job.track_input = len(self.columns), True, -1
         job.span_count, job.check_count = len(self._spanned), len(self.checked)
         self.all_spans[0, LOW], self.all_spans[0, END], self.all_spans[0, HIGH] = (
             math.inf,

@@ -1,16 +1,16 @@
 """Sets the compiled loop to work on a rig's instances."""
 
-import ctypes
 import math
 import time
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 import numpy as np
 
 from aetherion_core.fmi.library import FmuEnded, FmuError, Instance
 from aetherion_core.studies.flight import stepping
+from aetherion_core.studies.flight.loop_library import compiled_loop
 from aetherion_core.studies.flight.recording import Recording
+from aetherion_core.studies.flight.transfers import connect
 from aetherion_core.studies.rig import CONTROLLER
 from aetherion_core.studies.scenario.schedule import TRACK_VELOCITY
 from aetherion_core.units import FOOT_M
@@ -18,63 +18,42 @@ from aetherion_core.units import FOOT_M
 _BURST_S = 0.1  # Python gets its turn, and sees an interrupt, about this often
 
 
-def _address(instance: Instance, function: str) -> int:
-    return ctypes.cast(instance.functions[function], ctypes.c_void_p).value or 0
-
-
 class Stepper:
     """`inputs` are the ports that the schedule drives. Ports of one FMU and type should stand together."""
 
     def __init__(self, instances: Sequence[Instance], recording: Recording, inputs: list[str]) -> None:
-        self._loop, self._instances, self._burst_steps = stepping.compiled_loop(), instances, 1
+        self._loop, self._instances, self._burst_steps = compiled_loop(), instances, 1
         self._recording, self.job, self._rig = recording, recording.job, recording.schedule.rig
         job, (feedback, commands) = self.job, self._rig.wires
         track = TRACK_VELOCITY * bool(recording.schedule.track_input)
-        groups = [
-            inputs,
-            *(
-                [getattr(wire, end) for wire in wires]
-                for wires in (feedback, commands)
-                for end in ("source", "target")
-            ),
-            track,
-            recording.watched,
-            recording.columns,
-        ]
-        self._references = [np.array(self._rig.references(names), np.uint32) for names in groups]
-        transfers = [list(self._transfers(group, names)) for group, names in enumerate(groups)]
-        job.groups = np.cumsum([0, *map(len, transfers)])
-        job.steppers[: len(instances)] = [(_address(i, "DoStep"), i.handle) for i in instances]
-
+        groups = {
+            stepping.INPUTS: inputs,
+            stepping.GET_FEEDBACK: [wire.source for wire in feedback],
+            stepping.SET_FEEDBACK: [wire.target for wire in feedback],
+            stepping.GET_COMMANDS: [wire.source for wire in commands],
+            stepping.SET_COMMANDS: [wire.target for wire in commands],
+            stepping.TRACK: track,
+            stepping.WATCHED: recording.watched,
+            stepping.ROW: recording.columns,
+        }
         job.track_offset, job.feedback_offset = len(recording.watched), len(recording.watched) + len(track)
         job.commands_offset = job.feedback_offset + len(feedback)
         job.spare_size = job.commands_offset + len(commands)
-        spare, whole = np.zeros((3, job.spare_size)), np.zeros(max(map(len, groups)), np.uint32)
+        spare = np.zeros((3, job.spare_size))
         spare[1:, job.feedback_offset :] = [
             [getattr(w, n) for w in feedback + commands] for n in ("factor", "offset")
         ]
-        table = np.array([row for rows in transfers for row in rows], np.int64)
-        self._buffers = (
-            recording.job_words,
-            table,
-            whole,
-            spare,
-            recording.all_rows,
-            recording.all_spans,
-            recording.periods,
-            recording.checks,
+        self._buffers, self._address = (
+            [spare, *connect(job, self._rig, instances, groups)],
+            recording.job_words.ctypes.data,
         )
-        self._addresses = [buffer.ctypes.data for buffer in self._buffers]
-        job.input_count, job.whole_at, job.spare_at, job.rows_at = len(inputs), *self._addresses[2:5]
-
-    def _transfers(self, group: int, names: list[str]) -> Iterator[tuple[int, ...]]:
-        is_set, offset = group in (stepping.INPUTS, stepping.SET_FEEDBACK, stepping.SET_COMMANDS), 0
-        for (member, kind), alike in groupby(names, self._rig.kind):
-            instance, count = self._instances[member], len(list(alike))
-            function = _address(instance, f"{'Set' if is_set else 'Get'}{kind}")
-            references = self._references[group].ctypes.data + 4 * offset
-            yield member, function, instance.handle, references, count, offset, is_set, kind == "Real"
-            offset += count
+        job.input_stride, job.spare_at, job.rows_at = (
+            len(inputs),
+            spare.ctypes.data,
+            recording.all_rows.ctypes.data,
+        )
+        job.spans_at, job.periods_at = recording.all_spans.ctypes.data, recording.periods.ctypes.data
+        job.checks_at = recording.checks.ctypes.data
 
     def follow_track(self, input_position: int, course_rad: float, right_ft: float) -> None:
         """Add to one input the integral of the velocity across a track."""
@@ -97,16 +76,15 @@ class Stepper:
         if job.row_count and time_s - self._recording.all_rows[job.row_count - 1, 0] < 1e-10:
             job.row_count -= 1  # it ended as the step began, and that row is there
         job.time_s = time_s
-        return self._is_stopped(self._loop.take_row(*self._addresses))
+        return self._is_stopped(self._loop.take_row(self._address))
 
     def advance(self, plan: np.ndarray, inputs: np.ndarray) -> Iterator[bool]:
         """Take the steps in bursts. Yields after each whether a stop has come, or raises FmuError."""
         job, step, is_stopped = self.job, 0, False
-        job.step, job.inputs_at = 0, inputs.ctypes.data
-        arguments = (*self._addresses, plan.ctypes.data, inputs.ctypes.data)
+        job.step, job.plan_at, job.inputs_at = 0, plan.ctypes.data, inputs.ctypes.data
         while step < len(plan) and not is_stopped:
             count, began_s = min(self._burst_steps, len(plan) - step), time.perf_counter()
             job.last_step = step = step + count
-            is_stopped = self._is_stopped(self._loop.step_through(*arguments))
+            is_stopped = self._is_stopped(self._loop.step_through(self._address))
             self._burst_steps = math.ceil(count * _BURST_S / max(time.perf_counter() - began_s, 1e-6))
             yield is_stopped

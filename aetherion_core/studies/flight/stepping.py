@@ -1,21 +1,25 @@
-"""The loop that steps a rig through its FMUs' FMI functions. It is compiled, and runs without the GIL."""
+"""The loop that steps a rig through its FMUs' FMI functions. Runs, sweeps and batches all use it."""
 
-import ctypes
 import math
-import threading
-from functools import cache
-from typing import Any
 
 import numpy as np
 
-from aetherion_core.compiled import Buffer, Record, called_at, doubles, inlined
-from aetherion_core.compiler import platforms, toolchain
-from aetherion_core.compiler.unit import unit_of
+from aetherion_core.compiled import (
+    Buffer,
+    Record,
+    called_at,
+    compiled,
+    doubles,
+    doubles_at,
+    flags_at,
+    inlined,
+    integers_at,
+)
 
 # A row's span: of each spanned column, the least value since the row before, the latest and the greatest.
 LOW, END, HIGH = range(3)
 # A transfer is one call of an fmi2Get or fmi2Set function, for values that lie side by side.
-MEMBER, FUNCTION, INSTANCE, REFERENCES, COUNT, OFFSET, IS_SET, IS_REAL, TRANSFER_SIZE = range(9)
+MEMBER, FUNCTION, REFERENCES, COUNT, OFFSET, IS_SET, IS_REAL, TRANSFER_SIZE = range(8)
 # The transfers come in these groups. The four in the middle are the wires', each way.
 INPUTS, GET_FEEDBACK, SET_FEEDBACK, GET_COMMANDS, SET_COMMANDS, TRACK, WATCHED, ROW, GROUP_COUNT = range(9)
 # A check is a requirement or a stop, on a watched value. The last four are what it has found.
@@ -24,26 +28,43 @@ THROUGHOUT, AT_END, STOP = range(3)  # its kind
 FLYING, FAILED, STOPPED = range(3)
 
 _WARNING = 1  # the worst FMI status that lets a run go on
-# Addresses travel as integers, so that a call can point into a row.
-_ADDRESSES = ("inputs_at", "rows_at", "spare_at", "whole_at")
-_COUNTS = ("step", "last_step", "input_count", "width", "row_count", "span_count", "check_count")
+# Addresses travel as integers, so that a call can point into a row, and the loop has one argument.
+_ADDRESSES = (
+    "transfers_at",
+    "whole_at",
+    "spare_at",
+    "rows_at",
+    "spans_at",
+    "periods_at",
+    "checks_at",
+    "plan_at",
+    "inputs_at",
+)
+# A row has its time first, if `has_times`. A step's inputs are `input_stride` after the last one's.
+_COUNTS = (
+    "step",
+    "last_step",
+    "input_stride",
+    "width",
+    "has_times",
+    "row_count",
+    "span_count",
+    "check_count",
+)
 # `spare` has the watched values, and from these offsets the track's velocity and the wires'.
 _OFFSETS = ("track_offset", "feedback_offset", "commands_offset", "spare_size")
 JOB = np.dtype([
     *((name, "i8") for name in (*_ADDRESSES, *_COUNTS, *_OFFSETS, "track_input", "member", "status")),
     ("groups", "i8", GROUP_COUNT + 1),
     ("steppers", "i8", (2, 2)),  # the model's and the controller's fmi2DoStep and instance
-    *doubles("time_s", "track_ft", across=2),
+    *doubles("time_s", "origin_s", "track_ft", across=2),  # the plan's times count from the origin
 ])  # fmt: skip
-_BUFFERS = "int64_t*, uint32_t*, double*, double*, double*, double*, double*"
-_first_use = threading.Lock()
 
 
 @inlined
-def _transfer(
-    job: Record, transfers: Buffer, whole: Buffer, group: int, values: Buffer, values_at: int, base: int
-) -> bool:
+def _transfer(job: Record, group: int, values_at: int, base: int) -> bool:
     """Returns whether a call failed. Integers and Booleans pass through `whole`."""
+    transfers, whole, values = integers_at(job.transfers_at), flags_at(job.whole_at), doubles_at(values_at)
     for number in range(job.groups[group], job.groups[group + 1]):
         at = TRANSFER_SIZE * number
         first, count, is_real = base + transfers[at + OFFSET], transfers[at + COUNT], transfers[at + IS_REAL]
@@ -52,26 +73,25 @@ def _transfer(
                 whole[i] = np.int32(np.rint(values[first + i]))
         job.member, place = transfers[at + MEMBER], values_at + 8 * first if is_real else job.whole_at
         job.status = called_at(
-            transfers[at + FUNCTION], transfers[at + INSTANCE], transfers[at + REFERENCES], count, place
+            transfers[at + FUNCTION], job.steppers[job.member, 1], transfers[at + REFERENCES], count, place
         )
         if job.status > _WARNING:
             return True
         if not (transfers[at + IS_SET] or is_real):
             for i in range(count):
-                values[first + i] = np.int32(whole[i])
+                values[first + i] = whole[i]
     return False
 
 
 @inlined
-def _pass_on(
-    job: Record, transfers: Buffer, whole: Buffer, group: int, spare: Buffer, first: int, end: int
-) -> bool:
+def _pass_on(job: Record, group: int, first: int, end: int) -> bool:
     """Along wires. After `spare`'s values come a factor for each, and then an offset."""
-    if _transfer(job, transfers, whole, group, spare, job.spare_at, first):
+    if _transfer(job, group, job.spare_at, first):
         return True
+    spare = doubles_at(job.spare_at)
     for i in range(first, end):
         spare[i] = spare[i] * spare[job.spare_size + i] + spare[2 * job.spare_size + i]
-    return _transfer(job, transfers, whole, group + 1, spare, job.spare_at, first)
+    return _transfer(job, group + 1, job.spare_at, first)
 
 
 @inlined
@@ -128,75 +148,61 @@ def _check(checks: Buffer, at: int, watched: Buffer, time_s: float) -> bool:
 
 
 @inlined
-def _observe(
-    job: Record, transfers: Buffer, whole: Buffer, spare: Buffer, rows: Buffer, spans: Buffer,
-    periods: Buffer, checks: Buffer, is_recorded: bool,
-) -> int:  # fmt: skip
+def observe(job: Record, is_recorded: bool) -> int:
     """At `job.time_s`."""
-    if _transfer(job, transfers, whole, WATCHED, spare, job.spare_at, 0):
+    if _transfer(job, WATCHED, job.spare_at, 0):
         return FAILED
-    row, span, is_stopped = job.row_count * (1 + job.width), job.row_count * 3 * job.span_count, False
+    watched, spans = doubles_at(job.spare_at), doubles_at(job.spans_at)
+    row, span, is_stopped = (
+        job.row_count * (job.has_times + job.width),
+        job.row_count * 3 * job.span_count,
+        False,
+    )
     for check in range(job.check_count):
-        is_stopped |= _check(checks, CHECK_SIZE * check, spare, job.time_s)
-    _widen_span(spans, span, job.span_count, spare, periods)
+        is_stopped |= _check(doubles_at(job.checks_at), CHECK_SIZE * check, watched, job.time_s)
+    _widen_span(spans, span, job.span_count, watched, doubles_at(job.periods_at))
     if is_recorded or is_stopped:
-        if _transfer(job, transfers, whole, ROW, rows, job.rows_at, row + 1):
+        if _transfer(job, ROW, job.rows_at, row + job.has_times):
             return FAILED
         _open_next_span(spans, span, job.span_count)
-        rows[row] = job.time_s
+        if job.has_times:
+            doubles_at(job.rows_at)[row] = job.time_s
         job.row_count += 1
     return STOPPED if is_stopped else FLYING
 
 
-def take_row(
-    job: Record, transfers: Buffer, whole: Buffer, spare: Buffer, rows: Buffer, spans: Buffer,
-    periods: Buffer, checks: Buffer,
-) -> int:  # fmt: skip
-    return _observe(job, transfers, whole, spare, rows, spans, periods, checks, True)
+@compiled
+def follow_plan(job: Record) -> int:
+    """The plan has three numbers a step: its time, its length, and whether to record its end.
 
-
-def step_through(
-    job: Record, transfers: Buffer, whole: Buffer, spare: Buffer, rows: Buffer, spans: Buffer,
-    periods: Buffer, checks: Buffer, plan: Buffer, inputs: Buffer,
-) -> int:  # fmt: skip
-    """`plan` has three numbers a step: its time, its length, and whether to record its end."""
-    for step in range(job.step, job.last_step):
-        time_s, step_s, is_recorded = plan[3 * step], plan[3 * step + 1], plan[3 * step + 2] != 0.0
+    Another thread can stop it, by lowering `last_step`.
+    """
+    plan, spare = doubles_at(job.plan_at), doubles_at(job.spare_at)
+    while job.step < job.last_step:
+        step = job.step
+        time_s, step_s, is_recorded = (
+            job.origin_s + plan[3 * step],
+            plan[3 * step + 1],
+            plan[3 * step + 2] != 0.0,
+        )
         if job.track_input >= 0:
-            if _transfer(job, transfers, whole, TRACK, spare, job.spare_at, job.track_offset):
+            if _transfer(job, TRACK, job.spare_at, job.track_offset):
                 return FAILED
-            inputs[step * job.input_count + job.track_input] += job.track_ft
+            doubles_at(job.inputs_at)[step * job.input_stride + job.track_input] += job.track_ft
             north, east = spare[job.track_offset], spare[job.track_offset + 1]
             job.track_ft += step_s * (job.across[0] * north + job.across[1] * east)
-        if _transfer(job, transfers, whole, INPUTS, inputs, job.inputs_at, step * job.input_count):
+        if _transfer(job, INPUTS, job.inputs_at, step * job.input_stride):
             return FAILED
         if job.steppers[1, 0] and (
-            _pass_on(job, transfers, whole, GET_FEEDBACK, spare, job.feedback_offset, job.commands_offset)
+            _pass_on(job, GET_FEEDBACK, job.feedback_offset, job.commands_offset)
             or _step(job, 1, time_s, step_s)
-            or _pass_on(job, transfers, whole, GET_COMMANDS, spare, job.commands_offset, job.spare_size)
+            or _pass_on(job, GET_COMMANDS, job.commands_offset, job.spare_size)
         ):
             return FAILED
         if _step(job, 0, time_s, step_s):
             return FAILED
         job.step, job.time_s = step + 1, time_s + step_s
-        state = _observe(job, transfers, whole, spare, rows, spans, periods, checks, is_recorded)
+        state = observe(job, is_recorded)
         if state != FLYING:
             return state
     return FLYING
-
-
-@cache
-def _library() -> Any:
-    entries = {take_row: f"job, {_BUFFERS}", step_through: f"job, {_BUFFERS}, double*, double*"}
-    unit = unit_of("the stepping loop", entries, {"job": JOB}, is_exported=True)  # type: ignore[arg-type]
-    library = ctypes.CDLL(str(toolchain.library(toolchain.Recipe((unit,), {}), platforms.host())))
-    for entry, arguments in entries.items():
-        function = getattr(library, entry.__name__)
-        function.argtypes, function.restype = [ctypes.c_void_p] * (arguments.count(",") + 1), ctypes.c_int64
-    return library
-
-
-def compiled_loop() -> Any:
-    """It has `take_row` and `step_through`, which take their buffers' addresses."""
-    with _first_use:
-        return _library()

@@ -1,0 +1,1 @@
+"""Many flights of one model, from NumPy and from Gymnasium."""

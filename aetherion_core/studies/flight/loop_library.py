@@ -1,0 +1,60 @@
+"""The stepping loop's library. It is compiled on first use, and runs without the GIL."""
+
+import ctypes
+import threading
+from functools import cache
+from typing import Any
+
+from aetherion_core.compiled import Record
+from aetherion_core.compiler import platforms, toolchain
+from aetherion_core.compiler.unit import unit_of
+from aetherion_core.studies.flight import fleet, stepping
+
+REFUSED = -1
+_first_use = threading.Lock()
+
+
+def take_row(job: Record) -> int:
+    return stepping.observe(job, True)
+
+
+def step_through(job: Record) -> int:
+    return stepping.follow_plan(job)
+
+
+def check_inputs(flights: Record) -> int:
+    return REFUSED if fleet.has_bad_input(flights) else 0
+
+
+def step_flights(flights: Record) -> int:
+    return fleet.fly_flights(flights)
+
+
+def check_and_step(flights: Record) -> int:
+    """In one call, since a call from Python costs half a step."""
+    return REFUSED if fleet.has_bad_input(flights) else fleet.fly_flights(flights)
+
+
+@cache
+def _library() -> Any:
+    entries: dict[Any, str] = {
+        take_row: "job",
+        step_through: "job",
+        check_inputs: "fleet",
+        step_flights: "fleet",
+        check_and_step: "fleet",
+    }
+    unit = unit_of(
+        "the stepping loop", entries, {"job": stepping.JOB, "fleet": fleet.FLEET}, is_exported=True
+    )
+    library = ctypes.CDLL(str(toolchain.library(toolchain.Recipe((unit,), {}), platforms.host())))
+    for entry in entries:
+        function = getattr(library, entry.__name__)
+        function.argtypes, function.restype = [ctypes.c_void_p], ctypes.c_int64
+    return library
+
+
+def compiled_loop() -> Any:
+    """It has the functions above. Each takes its record's address."""
+    with _first_use:
+        return _library()
