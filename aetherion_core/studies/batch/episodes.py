@@ -16,6 +16,11 @@ WIDEST_OBSERVATION = 100.0
 _MOST_DRAWS = 100
 
 
+def _within(values: np.ndarray, most: float) -> np.ndarray:
+    """As np.clip, which takes longer than a flight's step."""
+    return np.minimum(np.maximum(values, -most), most)
+
+
 class Episodes:
     def __init__(self, task: Task, count: int, workers: int | None) -> None:
         self.task, self._names = task, list(dict.fromkeys([*task.outputs, *task.goals, *task.limits]))
@@ -25,15 +30,24 @@ class Episodes:
         )
         fmu = open_fmu(task.model)
         self._draws_seeds = SEED_PORT in fmu.variables and SEED_PORT not in {*task.parameters, *task.starts}
-        self._seen, self._tracked, self._limited = (
-            [self._names.index(name) for name in names] for names in (task.outputs, task.goals, task.limits)
+        self._seen, self._limited = (
+            np.array([self._names.index(name) for name in names], int)
+            for names in ([*task.outputs, *task.goals], task.limits)
         )
-        self._periods = [fmu.periods.get(fmu.port(name)) for name in task.goals]
-        self._lowest, self._highest = np.array(list(task.inputs.values()), float).T[:, :, np.newaxis]
-        self._sizes = np.array([*task.outputs.values(), *(size for _, size in task.goals.values())], float)
-        self._limits = np.reshape(list(task.limits.values()), (-1, 2, 1))
-        # By port and then flight, so that each port's numbers lie together.
-        self._now, self._goals = np.zeros((len(self._names), count)), np.zeros((len(task.goals), count))
+        self._keys, self._first_error = (
+            [*task.inputs, *self._names, *(f"error.{n}" for n in task.goals)],
+            len(task.outputs),
+        )
+        # All is by port and then flight, so that each port's numbers lie together.
+        lowest, highest = np.array(list(task.inputs.values()), float).T[:, :, np.newaxis]
+        self._middles, self._reaches = (lowest + highest) / 2.0, (highest - lowest) / 2.0
+        self._sizes = np.array(
+            [[*task.outputs.values(), *(size for _, size in task.goals.values())]], float
+        ).T
+        self._least, self._most = np.reshape(list(task.limits.values()), (-1, 2)).T[:, :, np.newaxis]
+        periods = (fmu.periods.get(fmu.port(name)) for name in task.goals)
+        self._wrapped = [(row, period) for row, period in enumerate(periods, self._first_error) if period]
+        self._now, self._goals = np.zeros((len(self._names), count)), np.zeros((len(self._seen), count))
         self._steps, self._step_count = np.zeros(count, int), math.ceil(task.episode_s / task.step_s - 1e-6)
 
     def begin(self, flights: np.ndarray, random: np.random.Generator) -> None:
@@ -50,43 +64,43 @@ class Episodes:
                 f"{_MOST_DRAWS} starts failed in a row. The last: {self.batch.reasons[waiting[0]]}"
             )
         self._now[:, flights], self._steps[flights] = self.batch.read(None, flights).T, 0
-        for goal, row, (ends, _) in zip(self._goals, self._tracked, self.task.goals.values(), strict=True):
-            goal[flights] = self._now[row, flights] + random.uniform(*ends, len(flights))
+        for row, (ends, _) in enumerate(self.task.goals.values(), self._first_error):
+            self._goals[row, flights] = self._now[self._seen[row], flights] + random.uniform(
+                *ends, len(flights)
+            )
 
     def _scaled(self) -> np.ndarray:
         """The outputs, and then the goals' errors."""
-        errors = self._now[self._tracked] - self._goals
-        for error, period in zip(errors, self._periods, strict=True):
-            if period:
-                error += angles.turns_towards(error, 0.0, period)
-        return np.concatenate([self._now[self._seen], errors]) / self._sizes[:, np.newaxis]
+        values = self._now.take(self._seen, 0) - self._goals
+        for row, period in self._wrapped:
+            values[row] += angles.turns_towards(values[row], 0.0, period)
+        return values / self._sizes
 
     def observations(self, scaled: np.ndarray | None = None) -> np.ndarray:
-        scaled = self._scaled() if scaled is None else scaled
-        return scaled.T.astype(np.float32, order="C").clip(-WIDEST_OBSERVATION, WIDEST_OBSERVATION)
+        return _within(self._scaled() if scaled is None else scaled, WIDEST_OBSERVATION).T.astype(
+            np.float32, "C"
+        )
 
     def step(self, actions: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Observations, rewards, and which episodes were terminated and truncated."""
-        given, shape = np.asarray(actions, float), (len(self.batch), len(self._lowest))
+        batch, given, shape = self.batch, np.asarray(actions, float), (len(self._steps), len(self._middles))
         if given.shape != shape:
             raise AetherionError(
                 f"The actions have the shape {given.shape}, and not {shape}: {', '.join(self.task.inputs)}."
             )
-        inputs = self._lowest + (self._highest - self._lowest) * (0.5 + 0.5 * given.T.clip(-1.0, 1.0))
-        rows = self.batch.step(inputs.T).T
-        np.copyto(self._now, rows, where=~np.isnan(rows[0]))  # a flight that failed keeps its last values
+        inputs = self._middles + self._reaches * _within(given.T, 1.0)
+        rows = batch.step(inputs.T).T
+        self._now = (
+            np.where(np.isnan(rows), self._now, rows) if batch.reasons else rows
+        )  # a failure has no values
         self._steps += 1
-        scaled, limited = self._scaled(), self._now[self._limited]
-        errors = zip((f"error.{name}" for name in self.task.goals), scaled[len(self._seen) :], strict=True)
+        scaled, limited = self._scaled(), self._now.take(self._limited, 0)
         now = dict(
-            [
-                *zip(self.task.inputs, inputs, strict=True),
-                *zip(self._names, self._now.copy(), strict=True),
-                *errors,
-            ]
+            zip(self._keys, np.concatenate([inputs, self._now, scaled[self._first_error :]]), strict=True)
         )
-        rewards = np.array(np.broadcast_to(self.task.reward(now), len(self.batch)), float)
-        terminated = ~self.batch.flying | (
-            (limited < self._limits[:, 0]) | (limited > self._limits[:, 1])
-        ).any(axis=0)
-        return self.observations(scaled), rewards, terminated, ~terminated & (self._steps >= self._step_count)
+        rewards = np.empty(len(self._steps))
+        rewards[:] = self.task.reward(now)
+        terminated = ((limited < self._least) | (limited > self._most)).any(0)
+        if batch.reasons:
+            terminated |= ~batch.flying
+        return self.observations(scaled), rewards, terminated, (self._steps >= self._step_count) & ~terminated

@@ -14,6 +14,7 @@ from aetherion_core.errors import AetherionError
 from aetherion_core.fmi.library import DISCARD, FmuError, Instance
 from aetherion_core.studies.batch.crew import Crew, limits_of, refusal
 from aetherion_core.studies.flight.fleet import ENDED
+from aetherion_core.studies.flight.loop_library import REFUSED
 from aetherion_core.studies.fmu import given_once
 from aetherion_core.studies.models import ModelSource, open_fmu
 from aetherion_core.studies.results.main_outputs import main_outputs
@@ -161,11 +162,14 @@ class Batch:
             except (TypeError, ValueError):
                 raise self._wrong_shape(_numbers("The inputs", inputs).shape) from None
             try:
-                ended = 1  # should it be interrupted
                 ended = crew.step()
-            finally:
-                if ended:
-                    self._note_ends()
+            except KeyboardInterrupt:
+                self._note_ends()
+                raise
+            if ended == REFUSED:
+                raise crew.step_refusal()
+            if ended:
+                self._note_ends()
             return crew.step_rows.copy()
 
     def rollout(
