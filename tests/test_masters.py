@@ -92,6 +92,20 @@ def test_the_windows_binaries_under_wine(every_platform, unpacked, load, tmp_pat
 
 
 @pytest.mark.release
+@pytest.mark.parametrize("model", ["F16ClosedLoop", "TwoStageRocket"])
+def test_a_baseline_processor_flies_the_same_bits_as_one_with_avx2(unpacked, load, tmp_path, model):
+    """Neither has FMA, with which the C library would round otherwise."""
+    without, with_avx2 = (
+        run_c_master(
+            unpacked(model), load, model, PLATFORMS["linux64"], tmp_path, ["qemu-x86_64", "-cpu", cpu]
+        )
+        for cpu in ("qemu64", "qemu64,+ssse3,+sse4.1,+sse4.2,+xsave,+avx,+avx2")
+    )
+    assert np.array_equal(without[0], with_avx2[0])
+    assert without[0] == pytest.approx(without[1], rel=1e-5, abs=1e-5)
+
+
+@pytest.mark.release
 def test_the_arm64_linux_binaries_under_qemu(every_platform, unpacked, load, tmp_path):
     for model in MODELS:
         folder, qemu = (
