@@ -41,6 +41,18 @@ def _sweep(runs: int, out: Path) -> tuple[float, float]:
     return time.perf_counter() - began, peak_kb / 1024
 
 
+def _short_runs(out: Path) -> Iterator[Row]:
+    vary = {
+        "vt0_fps": studies.Dispersion("uniform", (450, 750)),
+        "wind.east_mps": studies.Dispersion("normal", (0, 8)),
+    }
+    short, began_s = studies.Scenario("F16Plant", duration_s=2.0, output_step_s=0.1), time.process_time()
+    studies.sweep(short, 100_000, out, vary=vary)
+    yield timed("sweep(): 100,000 runs of 2 s, processor time", time.process_time() - began_s, 73.0 / 5.0)
+    size_mb = sum(path.stat().st_size for path in out.iterdir()) / 1e6
+    yield Row("Their folder", f"{size_mb:.0f} MB", "", "under 407 MB", size_mb < 407.0)
+
+
 def rows(scratch: Path) -> Iterator[Row]:
     times = np.arange(9001) * STEP_S
     inputs = {"time": times, "ctrl.el_deg": studies.trim()["trim.el_deg"] + np.sin(2.0 * times)}
@@ -78,7 +90,7 @@ def rows(scratch: Path) -> Iterator[Row]:
     ):
         yield timed(f"aetherion {line}", seconds(command(*line.split(), cwd=scratch), rounds=2))
     time_s, small_mb = _sweep(1000, scratch / "thousand")
-    yield timed("aetherion sweep: 1,000 turbulent flights of 60 s", time_s, 20.0, f"peak {small_mb:.0f} MB")
+    yield timed("aetherion sweep: 1,000 turbulent flights of 60 s", time_s, 8.0, f"peak {small_mb:.0f} MB")
     time_s, large_mb = _sweep(10_000, scratch / "ten-thousand")
     yield Row(
         "The same, 10,000 flights",
@@ -87,3 +99,4 @@ def rows(scratch: Path) -> Iterator[Row]:
         "flat",
         large_mb < 1.15 * small_mb,
     )
+    yield from _short_runs(scratch / "short")

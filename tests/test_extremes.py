@@ -92,8 +92,12 @@ def test_a_stored_run_whose_extremes_stop_at_the_seam_is_unwrapped(tmp_path, no_
     highest = studies.sweep(rolling, 1, tmp_path).runs["out.roll_rad:max"][0]
     roll = studies.run(rolling)["out.roll_rad"]
     as_in_format_1 = np.array([roll.iloc[-1], roll.min(), roll.max()]).tobytes()
+    history = pd.read_parquet(tmp_path / "histories.parquet")["out.roll_rad"].to_numpy().tobytes()
     with closing(sqlite3.connect(tmp_path / "journal.sqlite")) as database, database:
-        database.execute("UPDATE runs SET statistics = ?, extremes = NULL", [as_in_format_1])
+        database.execute(
+            "UPDATE runs SET statistics = ?, history = ?, block = NULL, place = NULL",
+            [as_in_format_1, history],
+        )
     assert studies.sweep(rolling, 1, tmp_path).runs["out.roll_rad:max"][0] == pytest.approx(highest)
 
 

@@ -14,7 +14,7 @@ from aetherion_core.errors import AetherionError
 from aetherion_core.studies.monte_carlo.journal import Journal
 
 STORED = PROJECT / "tests" / "data" / "format1"
-STORED_2, STORED_3 = STORED.with_name("format2"), STORED.with_name("format3")
+STORED_2, STORED_3, STORED_4 = (STORED.with_name(f"format{number}") for number in (2, 3, 4))
 STATES = {  # outputs at 3.004 s, and one second on
     f"{folder.name}/{model}": outputs
     for folder in (STORED, STORED_2, STORED_3)
@@ -121,6 +121,22 @@ def test_a_sweep_of_format_3_keeps_its_controller_and_its_margins(tmp_path, no_s
     after = studies.sweep(STORED_3 / "scenario.toml", 3, folder).runs
     pd.testing.assert_frame_equal(after.iloc[:2], before, check_exact=True, check_dtype=False)
     assert after["stopped_by"][1] == rows.attrs["stopped_by"] == "High enough"
+
+
+def test_a_sweep_of_format_4_gives_back_every_bit_and_goes_on(tmp_path, no_sweep_plot):
+    folder = shutil.copytree(STORED_4 / "sweep", tmp_path / "sweep")
+    studies.sweep(STORED_4 / "scenario.toml", 4, folder)
+    for name in ("runs.parquet", "histories.parquet", "envelope.parquet"):
+        pd.testing.assert_frame_equal(
+            *(pd.read_parquet(f / name) for f in (folder, STORED_4 / "sweep")),
+            check_exact=True,
+            check_dtype=False,
+        )
+    after = studies.sweep(STORED_4 / "scenario.toml", 6, folder).runs
+    assert after["status"].tolist() == ["ok", "ground"] * 3
+    assert studies.replay(folder, 2)["out.alt_m"].iloc[-1] == pytest.approx(
+        after["out.alt_m:final"][2], abs=1e-3
+    )
 
 
 def test_a_checkpoint_with_a_controller_and_margins_resumes():

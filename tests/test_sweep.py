@@ -18,7 +18,7 @@ from master import COMMAND, PROJECT, aetherion
 from aetherion_core import studies
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies.models import built_in_archives
-from aetherion_core.studies.monte_carlo import statistics
+from aetherion_core.studies.monte_carlo import packing, statistics, sweeping
 from aetherion_core.studies.scenario import Dispersion
 
 GUSTY, SHORT = PROJECT / "examples" / "gusty_turn.toml", {"duration_s": 12.0}
@@ -55,6 +55,50 @@ def test_results_do_not_depend_on_workers_or_batches(tmp_path, monkeypatch):
     assert not set(
         studies.sweep(GUSTY, 3, tmp_path / "other", seed=2, overrides=SHORT).runs["turb.seed"]
     ) & set(runs["turb.seed"])
+
+
+@pytest.mark.parametrize("controller", ["", "F16Autopilot"])
+def test_a_run_inherits_nothing_from_those_before_it(tmp_path, monkeypatch, no_sweep_plot, controller):
+    """Runs that cannot start, that hit the ground, that stop and that fly on share one instance."""
+    stick = "ctrl.el_deg = -1" if not controller else "cmd.altCmd_ft = 300"
+    (tmp_path / "mixed.toml").write_text(f"""
+        model = "F16Plant"
+        controller = "{controller}"
+        duration_s = 1
+        parameters = {{ gamma0_deg = -3, turb.sigma_w_mps = 2, imu.on = true }}
+        commands = [{{ time_s = 0.505, relative = true, {stick} }}]
+        requirements = [{{ port = "out.alt_m", relative = true, min = -5 }}]
+        stops = [{{ port = "out.vt_m_s", above = 190, from_s = 0.3 }}]
+        dispersions = {{ vt0_fps = {{ grid = [50, 560, 700] }}, alt0_ft = {{ grid = [5000, 3] }} }}
+    """)
+    shared = studies.sweep(tmp_path / "mixed.toml", 150, tmp_path / "shared", workers=1).runs
+    assert set(shared["status"]) == {"ok", "ground", "failed"} and shared["stopped_by"].nunique() == 2
+    monkeypatch.setattr(sweeping, "SHARE_S", 0.0)
+    studies.sweep(tmp_path / "mixed.toml", 150, tmp_path / "singly")
+    same_results(tmp_path / "shared", tmp_path / "singly")
+
+
+def test_runs_for_which_a_task_had_no_time_are_flown_later(tmp_path, monkeypatch, no_sweep_plot):
+    monkeypatch.setattr("aetherion_core.studies.monte_carlo.outcome.SHARE_S", 0.0)
+    runs = studies.sweep("nasa-11", 200, tmp_path, overrides={"duration_s": 0.1}, workers=1).runs
+    assert runs["run"].tolist() == list(range(200))
+
+
+def test_packing_loses_no_bit():
+    random = np.random.default_rng(3)
+    for runs, samples, outputs in random.integers(1, 9, (20, 3)).tolist():
+        bits = random.integers(0, 2**64, (runs, 3, samples, outputs), np.uint64)
+        unpacked = packing.unpack(packing.pack(bits.view(float)), runs, samples, outputs)
+        assert np.array_equal(unpacked.view(np.uint64), bits)
+
+
+@pytest.mark.parametrize("damage", ["DELETE FROM blocks", "UPDATE blocks SET packed = substr(packed, 1, 40)"])
+def test_a_damaged_history_is_named(tmp_path, no_sweep_plot, damage):
+    studies.sweep("nasa-11", 1, tmp_path, overrides={"duration_s": 1})
+    with closing(sqlite3.connect(tmp_path / "journal.sqlite")) as database, database:
+        database.execute(damage)
+    with pytest.raises(AetherionError, match="is damaged: a run's history"):
+        studies.replay(tmp_path, 0)
 
 
 def test_a_failed_run_is_a_row_with_its_reason(tmp_path):

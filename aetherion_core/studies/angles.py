@@ -47,4 +47,6 @@ def in_range(values: Any, variable: Any) -> Any:
     if period is None or variable.min is None or variable.max is None:
         return values
     low, high = float(variable.min), float(variable.max)
+    if isinstance(values, float) and low <= values <= high:
+        return values
     return np.where((values < low) | (values > high), nearest(values, (low + high) / 2, period), values)

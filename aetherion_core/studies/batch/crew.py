@@ -91,7 +91,7 @@ class Crew:
 
     def _fleet(self) -> Any:
         fleet = _Fleet()
-        self._kept += connect(np.frombuffer(fleet, FLEET).view(np.recarray)[0].job, *self._groups)
+        self._kept += connect(fleet.job, *self._groups)
         fleet.job.width, fleet.job.track_input, fleet.input_count = self._output_count, -1, len(self._inputs)
         arrays = (self._handles, self.statuses, self.times_s, self._limits)
         fleet.handles_at, fleet.statuses_at, fleet.times_at, fleet.limits_at = (a.ctypes.data for a in arrays)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from functools import lru_cache
+from typing import TypeAlias, cast
 
 import pandas as pd
 
@@ -60,11 +61,14 @@ class Flight:
     def __init__(self, recording: Recording) -> None:
         self.recording, self.schedule, self.status = recording, recording.schedule, Status()
         self._rig, self._instances = recording.schedule.rig, list[Instance]()
+        self._plan, self._stepper = lru_cache(1)(self.schedule.plan), cast(Stepper, None)
         recording.clear()
 
     def start(self, drawn: Mapping[str, float], saved: SavedRun | None = None) -> None:
-        """`drawn` adds to the scenario's parameters."""
-        schedule, rig = self.schedule, self._rig
+        """`drawn` adds to the scenario's parameters. With our own FMUs, it may start again and again."""
+        schedule, rig, self.status = self.schedule, self._rig, Status()
+        if self._stepper:
+            self._stepper.rewind()
         in_range = {name: float(angles.in_range(v, rig.variables[name])) for name, v in drawn.items()}
         self._parameters, self._commands = {**schedule.parameters, **in_range}, schedule.commands
         if saved:
@@ -76,8 +80,9 @@ class Flight:
         self._before = self._get(rig.grouped(schedule.driven(self._commands)))
 
         time_s = self.status.steps_done * schedule.step_s
-        self.recording.recall(saved.findings if saved else {})
-        self._stepper = Stepper(self._instances, self.recording, list(self._before))
+        self._stepper = self._stepper or Stepper(self._instances, self.recording, list(self._before))
+        if saved:
+            self.recording.recall(saved.findings)
         if (course_deg := schedule.scenario.track_course_deg) is not None:
             right_ft, name = saved.track_ft if saved else 0.0, schedule.track_input
             self._stepper.follow_track(list(self._before).index(name), math.radians(course_deg), right_ft)
@@ -86,9 +91,8 @@ class Flight:
 
     def _get(self, names: list[str]) -> dict[str, float]:
         found = dict.fromkeys(names, 0.0)
-        for member, instance in enumerate(self._instances):
-            own = [name for name in names if self._rig.kind(name)[0] == member]
-            found.update(self._rig.get(instance, own))
+        for member, kind, alike, references in self._rig.calls(tuple(names)):
+            found.update(zip(alike, map(float, self._instances[member].get(kind, references)), strict=True))
         return found
 
     def _start_member(self, member: int, values: Mapping[str, float], time_s: float) -> None:
@@ -98,8 +102,11 @@ class Flight:
         values = {**values, **{w.target: fed[w.source] * w.factor + w.offset for w in wires}}
         fmu = self._rig.members[member]
         try:
-            self._instances.append(fmu.instantiate())
-            fmu.initialise(self._instances[-1], self._rig.share(member, values), time_s)
+            if member < len(self._instances):
+                self._instances[member].call("Reset")
+            else:
+                self._instances.append(fmu.instantiate())
+            fmu.initialise(self._instances[member], self._rig.share(member, values), time_s)
         except FmuError as error:
             if member == CONTROLLER or fmu.is_foreign:
                 raise FmuError(f"{fmu.name} did not start: {error}") from None
@@ -165,7 +172,7 @@ class Flight:
         try:
             while status.steps_done < last_step and not status.has_ended:
                 until = min(status.steps_done + _STEPS_AT_ONCE, last_step)
-                plan = schedule.plan(status.steps_done, until)
+                plan = self._plan(status.steps_done, until)
                 inputs = schedule.inputs(plan[:, 0], self._commands, self._before, self._initial)
                 for is_stopped in self._stepper.advance(plan, inputs):
                     self._note_stop(is_stopped)

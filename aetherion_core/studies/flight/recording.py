@@ -26,6 +26,8 @@ from aetherion_core.studies.flight.stepping import (
 from aetherion_core.studies.scenario.requirements import Requirement
 from aetherion_core.studies.scenario.schedule import Schedule
 
+_Job: Any = np.ctypeslib.as_ctypes_type(JOB)  # type: ignore[arg-type]
+
 
 def _block(size: int, file: Path | None) -> np.ndarray:
     return np.asarray(np.memmap(file, float, "r+", shape=size)) if file else np.empty(size)
@@ -61,7 +63,9 @@ class Recording:
             for end, shape in zip(ends, shapes, strict=True)
         )
         self.job_words, self.checks, self.all_spans, self.all_rows = parts
-        self.job: Any = self.job_words.view(JOB).view(np.recarray)[0]
+        self.job, self._head = _Job.from_buffer(self.job_words), block[: ends[1] + 3 * len(self._spanned)]
+        self._row_order = np.array([1 + self.columns.index(name) for name in schedule.columns], int)
+        self._span_order = np.array([self._spanned.index(name) for name in self._extremes], int)
         self._is_in_file = file is not None
 
     def clear(self) -> None:
@@ -88,6 +92,13 @@ class Recording:
             )
             row[MARGIN:] = math.nan
 
+    def mark(self) -> None:
+        """Before the first row, so that another flight can begin from here."""
+        self._marked = self._head.copy()
+
+    def rewind(self) -> None:
+        self._head[:] = self._marked
+
     def findings(self) -> dict[str, list[float]]:
         """For a checkpoint."""
         return {c.terms: row[ORIGIN:].tolist() for c, row in zip(self.checked, self.checks, strict=True)}
@@ -102,6 +113,8 @@ class Recording:
         return round(float(self.job.time_s), 10)
 
     def stopped_by(self) -> str:
+        if not self.schedule.stops:
+            return ""
         stops = zip(self.schedule.stops, self.checks[len(self.schedule.requirements) :], strict=True)
         return next((stop.label for stop, row in stops if -math.inf < row[MARGIN] < 0.0), "")
 
@@ -118,8 +131,8 @@ class Recording:
     def arrays(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows by the schedule's columns, and the spans by `extremes`, with one since the last row."""
         count = self.job.row_count
-        rows = self.all_rows[:count, [1 + self.columns.index(name) for name in self.schedule.columns]]
-        return rows, self.all_spans[: count + 1][:, :, [self._spanned.index(name) for name in self._extremes]]
+        rows, spans = self.all_rows[:count], self.all_spans[: count + 1]
+        return rows.take(self._row_order, 1), spans.take(self._span_order, 2)
 
     def _extremes_table(self) -> pd.DataFrame:
         spans = self.all_spans[: self.job.row_count + 1]

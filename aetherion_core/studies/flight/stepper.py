@@ -54,6 +54,12 @@ class Stepper:
         )
         job.spans_at, job.periods_at = recording.all_spans.ctypes.data, recording.periods.ctypes.data
         job.checks_at = recording.checks.ctypes.data
+        recording.mark()
+
+    def rewind(self) -> None:
+        """For another flight of the same instances."""
+        self._recording.rewind()
+        self._burst_steps = 1
 
     def follow_track(self, input_position: int, course_rad: float, right_ft: float) -> None:
         """Add to one input the integral of the velocity across a track."""

@@ -45,8 +45,7 @@ def connect(
             offset += count
         ends.append(len(rows))
     table, whole = np.array(rows, np.int64), np.zeros(max(map(len, references)), np.int32)
-    job.groups, job.transfers_at, job.whole_at = ends, table.ctypes.data, whole.ctypes.data
-    job.steppers[: len(instances)] = [
-        (_address(instance, "DoStep"), instance.handle) for instance in instances
-    ]
+    job.groups[:], job.transfers_at, job.whole_at = ends, table.ctypes.data, whole.ctypes.data
+    for stepper, instance in zip(job.steppers, instances, strict=False):
+        stepper[:] = _address(instance, "DoStep"), instance.handle
     return [table, whole, *references]

@@ -22,6 +22,7 @@ def draw(schedule: Schedule, seed: int, number: int, shares_stream: bool) -> dic
             values[name] = float(numbers[position])
             continue
         if not shares_stream:
-            random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(number, *name.encode())))
+            key = np.array([number, *name.encode()], np.uint32)  # as one array, it is read far sooner
+            random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[key]))  # type: ignore[list-item]
         values[name] = float(getattr(random, kind)(*numbers))
     return values

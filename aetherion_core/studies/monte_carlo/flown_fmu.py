@@ -82,7 +82,7 @@ def require_same_flights(journal: Journal, fmu: Fmu, outcomes: Iterable[Outcome]
     """An FMU that the journal cannot vouch for must fly the stored runs as they were flown."""
     schedule = Schedule(*as_flown(journal, fmu), HISTORY_INTERVALS)
     for stored in outcomes:
-        again = fly(schedule, stored.run, stored.values, None)
+        again = fly(schedule, [(stored.run, stored.values)], None).outcomes[0]
         for name, old, new in zip(schedule.columns, stored.history.T, again.history.T, strict=True):
             old, new = old[np.isfinite(old)], new[np.isfinite(old)]
             if period := fmu.periods.get(name):

@@ -1,22 +1,27 @@
-"""A sweep's finished runs on disk. Each is committed as it ends, so a killed sweep loses none."""
+"""A sweep's finished runs on disk. They are committed as they land, so a killed sweep loses moments."""
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aetherion_core.errors import AetherionError
+from aetherion_core.studies.monte_carlo import packing
 from aetherion_core.studies.monte_carlo.outcome import Outcome
 from aetherion_core.studies.scenario.definition import Command, Dispersion, Scenario
 from aetherion_core.studies.scenario.requirements import Requirement, Stop
 
-FILE_NAME, FORMAT_VERSION = "journal.sqlite", 3
+FILE_NAME, FORMAT_VERSION = "journal.sqlite", 4
 _WAL_BYTE, _WAL_MARK = 18, b"\2"  # in SQLite's file header
+_LATER_COLUMNS = {"extremes": "BLOB", "block": "INTEGER", "place": "INTEGER"}  # since formats 2, 4 and 4
+_BLOCKS = "CREATE TABLE IF NOT EXISTS blocks (block INTEGER PRIMARY KEY, runs, samples, outputs, packed BLOB)"
+_VALUES_A_BLOCK = 50_000
 
 
 def scenario_to_json(scenario: Scenario) -> dict[str, Any]:
@@ -35,10 +40,6 @@ def _scenario_from_json(stored: dict[str, Any]) -> Scenario:
         },
     }
     return Scenario(**{**stored, **parts})
-
-
-def _blob(array: np.ndarray | None) -> bytes | None:
-    return None if array is None else array.astype("<f8").tobytes()
 
 
 class Journal:
@@ -89,7 +90,7 @@ class Journal:
             )
             self._database.execute(
                 "CREATE TABLE IF NOT EXISTS runs (run INTEGER PRIMARY KEY, drawn TEXT, reason TEXT, "
-                "end_time_s REAL, statistics BLOB, history BLOB, extremes BLOB)"
+                "end_time_s REAL, statistics BLOB, history BLOB, extremes BLOB, block INTEGER, place INTEGER)"
             )
             self._database.execute(
                 "INSERT OR IGNORE INTO sweep VALUES (1, ?, ?)", (FORMAT_VERSION, json.dumps(definition))
@@ -103,8 +104,9 @@ class Journal:
         if (self.version, self.definition["fmu"]) == (FORMAT_VERSION, fmu_digest):
             return
         with self._transaction():
-            if "extremes" not in (column[1] for column in self._database.execute("PRAGMA table_info(runs)")):
-                self._database.execute("ALTER TABLE runs ADD COLUMN extremes BLOB")
+            present = [column[1] for column in self._database.execute("PRAGMA table_info(runs)")]
+            for name in (name for name in _LATER_COLUMNS if name not in present):
+                self._database.execute(f"ALTER TABLE runs ADD COLUMN {name} {_LATER_COLUMNS[name]}")
             definition = json.dumps({**self.definition, "fmu": fmu_digest})
             self._database.execute(
                 "UPDATE sweep SET version = ?, definition = ?", (FORMAT_VERSION, definition)
@@ -114,20 +116,34 @@ class Journal:
     def finished(self) -> set[int]:
         return {run for (run,) in self._database.execute("SELECT run FROM runs")}
 
-    def add(self, landed: Iterable[Outcome]) -> None:
-        outcomes = list(landed)
-        rows = [
+    def _add_block(self, outcomes: Sequence[Outcome]) -> None:
+        packed = packing.pack(np.array([[o.history, *np.asarray(o.extremes)] for o in outcomes]))
+        sizes = (len(outcomes), *outcomes[0].history.shape)
+        block = self._database.execute(
+            "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?)", (*sizes, packed)
+        ).lastrowid
+        rows = (
             (
                 o.run,
                 json.dumps(o.values),
                 o.reason,
                 o.end_time_s,
-                *map(_blob, (o.statistics, o.history, o.extremes)),
+                o.statistics.astype("<f8").tobytes(),
+                block,
+                place,
             )
-            for o in outcomes
-        ]
+            for place, o in enumerate(outcomes)
+        )
+        self._database.executemany(
+            "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, NULL, NULL, ?, ?)", rows
+        )
+
+    def add(self, outcomes: Sequence[Outcome]) -> None:
+        size = max(1, _VALUES_A_BLOCK // outcomes[0].history.size)
         with self._transaction():
-            self._database.executemany("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+            self._database.execute(_BLOCKS)
+            for first in range(0, len(outcomes), size):
+                self._add_block(outcomes[first : first + size])
             impacts = {o.run: o.impact for o in outcomes if o.impact}
             findings = {o.run: [o.margins, o.stopped_by] for o in outcomes if o.margins or o.stopped_by}
             for table, column, entries in (("impacts", "impact", impacts), ("findings", "found", findings)):
@@ -141,6 +157,17 @@ class Journal:
     def _has_table(self, name: str) -> bool:
         return bool(self._database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchone())
 
+    def _block(self, number: int) -> np.ndarray:
+        found = self._database.execute(
+            "SELECT packed, runs, samples, outputs FROM blocks WHERE block = ?", [number]
+        )
+        try:
+            return packing.unpack(*found.fetchone())
+        except (OSError, ValueError, TypeError):
+            raise AetherionError(
+                f"{self.folder / FILE_NAME} is damaged: a run's history cannot be read."
+            ) from None
+
     def _outcomes(self, choice: str, *numbers: int) -> list[Outcome]:
         outcomes = []
         impacts, findings = (
@@ -151,12 +178,14 @@ class Journal:
             )
             for table in ("impacts", "findings")
         )
-        for row in self._database.execute(f"SELECT * FROM runs {choice}", numbers):
-            run, drawn, reason, end_time_s, statistics, history = row[:6]
-            extremes = row[6] if self.version > 1 else None
+        rows, block = self._database.execute(f"SELECT * FROM runs {choice}", numbers), cache(self._block)
+        for run, drawn, reason, end_time_s, statistics, history, *later in rows:
             table = np.frombuffer(statistics, "<f8").reshape(3, -1)
-            samples = np.frombuffer(history, "<f8").reshape(-1, table.shape[1])
-            bounds = np.frombuffer(extremes, "<f8").reshape(2, *samples.shape) if extremes else None
+            if history is None:
+                samples, bounds = (histories := block(later[1])[later[2]])[0], histories[1:]
+            else:  # it was flown before format 4
+                samples = np.frombuffer(history, "<f8").reshape(-1, table.shape[1])
+                bounds = np.frombuffer(later[0], "<f8").reshape(2, *samples.shape) if any(later) else None
             ending = (json.loads(impacts.get(run, "{}")), *json.loads(findings.get(run, "[]")))
             outcomes.append(
                 Outcome(run, json.loads(drawn), reason, end_time_s, table, samples, bounds, *ending)

@@ -64,7 +64,16 @@ def _run_rows(batch: list[Outcome], schedule: Schedule) -> pd.DataFrame:
         for o in batch
     )
     names = [f"{output}:{statistic}" for output in outputs for statistic in _STATISTICS]
-    return pd.concat([heads, pd.DataFrame([o.statistics.T.ravel() for o in batch], columns=names)], axis=1)
+    return pd.concat(
+        [
+            heads,
+            pd.DataFrame(
+                np.array([o.statistics for o in batch]).transpose(0, 2, 1).reshape(len(batch), -1),
+                columns=names,
+            ),
+        ],
+        axis=1,
+    )
 
 
 def _with_extremes(outcome: Outcome, periods: list[float | None]) -> Outcome:
@@ -168,7 +177,7 @@ def collect(journal: Journal, schedule: Schedule, run_count: int) -> SweepResult
     with (
         replacing(folder / "histories.parquet") as draft,
         tempfile.TemporaryFile(dir=folder) as spill,
-        pq.ParquetWriter(draft, schema, use_dictionary=["run", "time"]) as writer,
+        pq.ParquetWriter(draft, schema, use_dictionary=["run", "time"], compression="zstd") as writer,
     ):
         for first in range(0, run_count, runs_at_once):
             stored = journal.outcomes(first, min(first + runs_at_once, run_count))

@@ -1,5 +1,6 @@
 """Many runs of one scenario, with dispersed parameters and their own gusts, from one master seed."""
 
+from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
@@ -17,7 +18,7 @@ from aetherion_core.studies.monte_carlo import flown_fmu
 from aetherion_core.studies.monte_carlo import journal as journals
 from aetherion_core.studies.monte_carlo.draws import draw
 from aetherion_core.studies.monte_carlo.journal import Journal
-from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, Outcome
+from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, SHARE_S, Landed
 from aetherion_core.studies.monte_carlo.statistics import REPORT_FILES, RESULT_FILES, SweepResult, collect
 from aetherion_core.studies.monte_carlo.workers import Workers, cluster, threads
 from aetherion_core.studies.results.main_outputs import main_outputs
@@ -85,16 +86,26 @@ def _fly_missing(
     journal: Journal, schedule: Schedule, runs: int, workers: Workers, progress: Progress | None
 ) -> None:
     finished, seed = journal.finished(), journal.definition["seed"]
-    waiting = (number for number in range(runs) if number not in finished)
-    done = sum(number < runs for number in finished)
-    flying: set[Future[Outcome]] = set()
+    shares_stream = journal.definition["shares_stream"]
+    waiting = ((n, draw(schedule, seed, n, shares_stream)) for n in range(runs) if n not in finished)
+    done, share_size = sum(number < runs for number in finished), 1
+    flying, put_back = set[Future[Landed]](), deque[tuple[int, Mapping[str, float]]]()
     while done < runs:
-        for number in islice(waiting, workers.window - len(flying)):
-            values = draw(schedule, seed, number, journal.definition["shares_stream"])
-            flying.add(workers.submit(number, values))
-        landed, flying = wait(flying, return_when=FIRST_COMPLETED)
-        journal.add(future.result() for future in landed)
-        done += len(landed)
+        while len(flying) < workers.window:
+            share = [put_back.popleft() for _ in range(min(share_size, len(put_back)))]
+            if not (share := share or list(islice(waiting, share_size))):
+                break
+            flying.add(workers.submit(share))
+        futures, flying = wait(flying, return_when=FIRST_COMPLETED)
+        landed = [future.result() for future in futures]
+        outcomes = [outcome for each in landed for outcome in each.outcomes]
+        journal.add(outcomes)
+        put_back.extend(run for each in landed for run in each.left)
+        done += len(outcomes)
+        # At most twice what has been flown in time, and few enough for every worker to have some.
+        in_time = SHARE_S * len(outcomes) / max(sum(each.took_s for each in landed), 1e-6)
+        most = 1 if schedule.rig.is_foreign else min(2 * share_size, (runs - done) // workers.window)
+        share_size = max(1, min(int(in_time), most))
         if progress:
             progress(done, runs)
 

@@ -3,21 +3,21 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from aetherion_core.errors import AetherionError
-from aetherion_core.studies.monte_carlo.outcome import Outcome, fly
+from aetherion_core.studies.monte_carlo.outcome import Landed, Share, fly
 from aetherion_core.studies.scenario.schedule import Schedule
 
-_RUNS_A_THREAD = 8  # enough to keep a thread busy while the journal waits for a slow disk
+_SHARES_A_THREAD = 8  # enough to keep a thread busy while the journal waits for a slow disk
 
 
 class Workers(NamedTuple):
-    submit: Callable[[int, Mapping[str, float]], Future[Outcome]]  # a run's number, and its values
-    window: int  # how many runs to keep submitted
+    submit: Callable[[Share], Future[Landed]]
+    window: int  # how many shares to keep submitted
 
 
 @contextmanager
@@ -32,8 +32,8 @@ def threads(schedule: Schedule, count: int | None) -> Iterator[Workers]:
     pool = ThreadPoolExecutor(count)
     try:
         yield Workers(
-            lambda number, values: pool.submit(fly, schedule, number, values, give_up_if_stopping),
-            _RUNS_A_THREAD * count,
+            lambda share: pool.submit(fly, schedule, share, give_up_if_stopping),
+            _SHARES_A_THREAD * count,
         )
     finally:
         is_stopping.set()
@@ -63,8 +63,8 @@ def cluster(schedule: Schedule, scheduler: str) -> Iterator[Workers]:
             logging.getLogger("aetherion").info("Waiting for a worker to join %s", scheduler)
         try:
             yield Workers(
-                lambda number, values: executor.submit(fly, shared, number, values, None),
-                max(32, _RUNS_A_THREAD * count),
+                lambda share: executor.submit(fly, shared, share, None),
+                max(32, _SHARES_A_THREAD * count),
             )
         except (CancelledError, KilledWorker, ImportError) as error:
             raise AetherionError(
