@@ -1,3 +1,3 @@
 """The shared core of the Aetherion flight-dynamics FMUs."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

@@ -98,7 +98,7 @@ def test_fmpy_finds_no_problem(dist, unpacked, kind, model, release_unless):
     release_unless(kind + model in ("F16Plant", "F16Autopilot", "pythonfmu/F16Autopilot"))
     description = describe(unpacked(kind + model))
     assert validate_fmu(str(dist / f"{kind}{model}.fmu")) == []
-    assert description.version == __version__ == "1.0.0"
+    assert description.version == __version__ == "1.1.0"
     abilities = description.coSimulation
     assert abilities.canGetAndSetFMUstate == abilities.canSerializeFMUstate == (model != "F16Autopilot")
     assert not abilities.needsExecutionTool

@@ -46,7 +46,7 @@ def build(
     Args:
         out: The folder to write to.
         platforms: Names such as "host", "win64" or "all".
-        decks: A folder to take the eight decks from, in place of ours.
+        decks: A folder to take the F-16's and the rocket's decks from, in place of ours.
         report: Is given a line at each stage.
     """
     models = {slave: model_of_slave(slave, decks) for slave in fmus.SLAVES}

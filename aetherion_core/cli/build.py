@@ -15,7 +15,7 @@ def build(
     ] = None,
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write to.")] = Path("dist"),
     platform: options.Platforms = None,
-    decks: Annotated[Path | None, typer.Option(help="Take the eight decks from this folder.")] = None,
+    decks: Annotated[Path | None, typer.Option(help="Take all their decks from this folder.")] = None,
     include: Annotated[
         list[Path] | None, typer.Option(help="A file for a subclass's resources folder.")
     ] = None,
