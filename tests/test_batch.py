@@ -3,6 +3,7 @@
 import _thread
 import copy
 import runpy
+import signal
 import threading
 
 import numpy as np
@@ -190,7 +191,9 @@ def test_a_batch_is_not_copied(large):
         copy.deepcopy(large)
 
 
-def test_an_interrupt_leaves_whole_steps_and_the_rows_so_far():
+def test_an_interrupt_leaves_whole_steps_and_the_rows_so_far(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     batch, rows = (
         Batch("F16ClosedLoop", 4, TURBULENCE, outputs=["out.alt_m"], step_s=20.0),
         np.empty((4, 100_000, 1)),
