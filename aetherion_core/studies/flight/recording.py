@@ -113,8 +113,6 @@ class Recording:
         return round(float(self.job.time_s), 10)
 
     def stopped_by(self) -> str:
-        if not self.schedule.stops:
-            return ""
         stops = zip(self.schedule.stops, self.checks[len(self.schedule.requirements) :], strict=True)
         return next((stop.label for stop, row in stops if -math.inf < row[MARGIN] < 0.0), "")
 

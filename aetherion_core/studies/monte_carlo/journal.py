@@ -178,14 +178,17 @@ class Journal:
             )
             for table in ("impacts", "findings")
         )
-        rows, block = self._database.execute(f"SELECT * FROM runs {choice}", numbers), cache(self._block)
+        rows, unpacked = self._database.execute(f"SELECT * FROM runs {choice}", numbers), cache(self._block)
         for run, drawn, reason, end_time_s, statistics, history, *later in rows:
+            extremes, block, place = (*later, None, None, None)[:3]  # an older table has fewer columns
             table = np.frombuffer(statistics, "<f8").reshape(3, -1)
+            bounds: np.ndarray | None
             if history is None:
-                samples, bounds = (histories := block(later[1])[later[2]])[0], histories[1:]
+                histories = unpacked(block)[place]
+                samples, bounds = histories[0], histories[1:]
             else:  # it was flown before format 4
                 samples = np.frombuffer(history, "<f8").reshape(-1, table.shape[1])
-                bounds = np.frombuffer(later[0], "<f8").reshape(2, *samples.shape) if any(later) else None
+                bounds = np.frombuffer(extremes, "<f8").reshape(2, *samples.shape) if extremes else None
             ending = (json.loads(impacts.get(run, "{}")), *json.loads(findings.get(run, "[]")))
             outcomes.append(
                 Outcome(run, json.loads(drawn), reason, end_time_s, table, samples, bounds, *ending)

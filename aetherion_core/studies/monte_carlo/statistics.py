@@ -64,16 +64,8 @@ def _run_rows(batch: list[Outcome], schedule: Schedule) -> pd.DataFrame:
         for o in batch
     )
     names = [f"{output}:{statistic}" for output in outputs for statistic in _STATISTICS]
-    return pd.concat(
-        [
-            heads,
-            pd.DataFrame(
-                np.array([o.statistics for o in batch]).transpose(0, 2, 1).reshape(len(batch), -1),
-                columns=names,
-            ),
-        ],
-        axis=1,
-    )
+    statistics = np.array([o.statistics.T for o in batch]).reshape(len(batch), -1)
+    return pd.concat([heads, pd.DataFrame(statistics, columns=names)], axis=1)
 
 
 def _with_extremes(outcome: Outcome, periods: list[float | None]) -> Outcome:
