@@ -11,9 +11,11 @@ import numpy as np
 
 Record: TypeAlias = Any  # a NumPy record of doubles, or a group of fields within one
 Buffer: TypeAlias = Any  # an array, or in machine code a bare pointer: it can only be indexed
+Lanes: TypeAlias = Any  # an array of LANE_COUNT doubles, or in machine code a vector register
 Fields: TypeAlias = list[Any]  # a NumPy structured dtype's description
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+LANE_COUNT = 4
 COMPILED, INLINED, CHECKED, EMBEDDED, LINKED, LINKED_TABLE, BUILT_IN = (
     "compiled", "inlined", "checked", "embedded", "linked", "linked table", "built in",
 )  # fmt: skip
@@ -97,14 +99,25 @@ def copy_words(target: Buffer, to: int, source: Buffer, first: int, count: int) 
 
 
 @_built_in
-def moving(words: Buffer, slot: int, first: int, stride: int) -> float:
-    """A word that differs between lanes. In a function with lanes, lane n finds it at first + n stride."""
+def lanes(numbers: Any) -> Lanes:
+    """From a tuple or a row. They have +, - and *, with each other and with numbers."""
+    return np.array(numbers, float)
+
+
+@_built_in
+def set_lanes(row: Buffer, values: Lanes) -> None:
+    row[:] = values
+
+
+@_built_in
+def moving(words: Buffer, slot: int, first: int) -> float:
+    """A word that differs between lanes. A function with lanes finds theirs from `first` on."""
     return words[slot]
 
 
 # If a unit has the entry point `aetherion_one_lane(words)`, which reads with `moving` and writes with `keep`,
-# then `side_by_side` does that for three lanes at once. It returns a bit for each lane that it could not do.
-keep = linked("aetherion_keep", "double*, int64_t, int64_t, double")
+# then `side_by_side` does that for all lanes at once. It returns a bit for each lane that it could not do.
+keep = linked("aetherion_keep", "double*, int64_t, double")
 side_by_side = linked("aetherion_side_by_side", "double*")
 has_lanes = linked("aetherion_has_lanes", "double*", lambda _: 0)
 

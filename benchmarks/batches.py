@@ -3,7 +3,7 @@
 import os
 import runpy
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,8 @@ def _on_one_core() -> Iterator[None]:
     cores = os.sched_getaffinity(0)
     for allowed in ({max(cores)}, cores):
         for thread in psutil.Process().threads():
-            os.sched_setaffinity(thread.id, allowed)
+            with suppress(ProcessLookupError):  # it has just ended
+                os.sched_setaffinity(thread.id, allowed)
         if allowed is not cores:
             yield
 

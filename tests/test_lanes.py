@@ -9,11 +9,11 @@ import pytest
 
 from aetherion_core.compiler.lanes import READ, WRITE, widened
 
-# Words 0 to 2 are the lanes' x, 3 to 5 their results, 6 a gain, and from 7 on a table.
+# Words 0 to 3 are the lanes' x, 4 to 7 their results, 8 a gain, and from 9 on a table.
 BODY = f"""
 start:
-  %x = call double @{READ}(ptr %words, i64 0, i64 1)
-  %at = getelementptr double, ptr %words, i64 6
+  %x = call double @{READ}(ptr %words, i64 0)
+  %at = getelementptr double, ptr %words, i64 8
   %gain = load double, ptr %at
   %negative = fcmp olt double %x, 0.0
   br i1 %negative, label %below, label %above
@@ -22,7 +22,7 @@ below:
   br label %end
 above:
   %cell = fptosi double %x to i64
-  %slot = add i64 %cell, 7
+  %slot = add i64 %cell, 9
   %place = getelementptr double, ptr %words, i64 %slot
   %entry = load double, ptr %place
   %root = call double @llvm.sqrt.f64(double %x)
@@ -33,7 +33,7 @@ end:
   %large = fcmp ogt double %y, 0.5
   %scaled = fmul double %y, %gain
   %result = select i1 %large, double %scaled, double %y
-  call void @{WRITE}(ptr %words, i64 3, i64 1, double %result)
+  call void @{WRITE}(ptr %words, i64 4, double %result)
   ret i64 0
 """
 
@@ -61,11 +61,11 @@ def test_only_lanes_in_another_branch_or_cell_are_reported_and_the_rest_are_exac
     random, seen = np.random.default_rng(4), set()
     for _ in range(500):
         xs = random.uniform(-5, 3) + random.uniform(0, 1, 3)
-        words = np.concatenate([xs, np.zeros(3), random.normal(size=6)])
+        words = np.concatenate([xs, xs[2:], np.zeros(4), random.normal(size=6)])
         astray = wide(words.ctypes.data) & 0b111
         ways = [-1 if x < 0 else int(x) for x in xs]
         assert astray == sum((way != ways[0]) << lane for lane, way in enumerate(ways))
         for lane in (lane for lane in range(3) if ways[lane] == ways[0]):
-            assert words[3 + lane] == scalar(xs[lane], words[6], words[7:])
+            assert words[4 + lane] == scalar(xs[lane], words[8], words[9:])
         seen.add(astray)
     assert seen == {0b000, 0b010, 0b100, 0b110}

@@ -146,7 +146,7 @@ class Diagram:
         return [part.words(name) for part in parts for name in part.integrated]
 
     def _ordered_states(self) -> tuple[list[Word], int, int]:
-        """As dynamics/radau.py wants them, with the counts of the coupled and of the lone ones."""
+        """As dynamics/workspace.py wants them, with the counts of the coupled and of the lone ones."""
         velocity, rates, position, attitude = self.body or ([], [], [], [])
         parts = [method.part for method in self.of_kind(DERIVATIVE)]
         vectors = [part.words(name) for part in parts for name in part.integrated]

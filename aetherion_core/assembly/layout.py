@@ -13,8 +13,8 @@ import numpy as np
 from aetherion_core.assembly.diagram import Diagram
 from aetherion_core.assembly.methods import REST, SAMPLE, Method, rate_of
 from aetherion_core.assembly.netlist import Word
-from aetherion_core.compiled import doubles
-from aetherion_core.dynamics import error_control, radau
+from aetherion_core.compiled import LANE_COUNT, doubles
+from aetherion_core.dynamics import error_control, workspace
 from aetherion_core.kernel import trim
 from aetherion_core.kernel.record import FIRST_CLOCK_SLOT, HEAD, HEAD_SIZE, slots
 from aetherion_core.modelling.fields import OUTPUT, UNKNOWN
@@ -39,7 +39,7 @@ class Layout:
         has_body, states = bool(diagram.body), diagram.states
         in_stage = (*states, Word("clock", "time_s"), Word("clock", "elapsed_s"))
         self._in_stage = {word: place for place, word in enumerate(in_stage)}
-        work, scratch = radau.fields(max(diagram.coupled_count, 1), diagram.lone_count, has_body)
+        work, scratch = workspace.fields(max(diagram.coupled_count, 1), diagram.lone_count, has_body)
         unknown_count, crossing_count = len(list(netlist.words(UNKNOWN))), len(diagram.of_kind("crossing"))
         scratch_fields = [("radau", scratch), *doubles(before_crossing=len(states))] if states else []
         scratch_fields += [("trim", trim.scratch_fields(unknown_count))] if unknown_count else []
@@ -51,7 +51,7 @@ class Layout:
             ("tolerance", doubles("newton", "error") if states else []),
             ("work", work_fields + doubles(cached=len(cached))),
         ]
-        self.dtype = np.dtype(_without_empty(fields))
+        self.dtype = np.dtype(_aligned(_without_empty(fields)))
         self._named = named = dict(slots(self.dtype))
         self.size = self.dtype.itemsize // 8
         for name, words in (("published", published), ("states", states), ("work.cached", cached)):
@@ -120,25 +120,20 @@ class Layout:
     def text(self, word: Word, in_record: bool = False) -> str:
         return "{}[{}]".format(*self.address(word, in_record))
 
-    def lanes_of(self, word: Word) -> tuple[int, int] | None:
-        """For a word that differs between a step's stages: where the first has it, and the stride."""
+    def lanes_of(self, word: Word) -> int | None:
+        """For a word that differs between a step's stages: where the first has it."""
         if not self.diagram.states or word not in self._in_stage:
             return None
-        return self._named["scratch.radau.stages"].start + self._in_stage[word], len(self._in_stage)
+        return self._named["scratch.radau.stages"].start + LANE_COUNT * self._in_stage[word]
 
-    def slopes_of(self, index: int) -> tuple[int, int]:
-        """The same for the rate of one of a stage's elements."""
-        slopes = self._named["scratch.radau.slopes"]
-        return slopes.start + index, len(slopes) // radau.ROWS
+    def slopes_of(self, index: int) -> int:
+        """The same for the rate of one of an increment's elements."""
+        return self._named["scratch.radau.slopes"].start + LANE_COUNT * index
 
     def reading(self, word: Word, in_record: bool, suffix: str = "") -> str:
         """The text that reads a root. It may call `moving`. The buffers' and that name end in `suffix`."""
         (buffer, index), lanes = self.address(word, in_record), None if in_record else self.lanes_of(word)
-        return (
-            f"moving{suffix}({buffer}{suffix}, {index}, {lanes[0]}, {lanes[1]})"
-            if lanes
-            else f"{buffer}{suffix}[{index}]"
-        )
+        return f"moving{suffix}({buffer}{suffix}, {index}, {lanes})" if lanes else f"{buffer}{suffix}[{index}]"
 
     def defaults(self, starts: dict[Word, float]) -> np.ndarray:
         netlist, record = self.diagram.netlist, np.zeros(self.size)
@@ -169,6 +164,15 @@ class Layout:
             fields[name] = range(slot, slot + count)
         fields.update({f"since({m.part.name})": range(slot, slot + 1) for m, slot in self.since.items()})
         return {**fields, "work": self._work}
+
+
+def _aligned(fields: list) -> list:
+    """The solver's lanes come first in its groups. They are quicker if none straddles two cache lines."""
+    padded: list = []
+    for field in fields:
+        gap = -(np.dtype(padded).itemsize // 8) % LANE_COUNT if field[0] in ("scratch", "work") else 0
+        padded += [*doubles(**{f"before_{field[0]}": gap})[:gap], field]
+    return padded
 
 
 def _without_empty(fields: list) -> list:

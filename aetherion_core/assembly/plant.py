@@ -96,8 +96,8 @@ class Plant:
             return {}
         script = Script(self.dispatch)
         script.done.update(laws)
-        call = script.bind(keep) + "(words, {}, {}, {})"
-        self._compute_rates(script, lambda index, value: call.format(*self.layout.slopes_of(index), value))
+        call = script.bind(keep) + "(words, {}, {})"
+        self._compute_rates(script, lambda index, value: call.format(self.layout.slopes_of(index), value))
         return {script.function("aetherion_one_lane", "words", lambda entry: entry): "double*"}
 
     def _each(self, kind: str) -> Any:

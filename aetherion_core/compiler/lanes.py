@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 LANES = 3  # a register has four, and the last repeats the third
-READ, WRITE = "lane_read", "lane_write"  # (words, first, stride) and (words, first, stride, value)
+READ, WRITE = "lane_read", "lane_write"  # (words, first) and (words, first, value)
 
 _NAME = r'%(?:"[^"]*"|[-\w.$]+)'
 _VALUE = rf"{_NAME}|[-+\w.]+"
@@ -111,15 +111,13 @@ class _Widener:
         )
         return self.lane(value, 0)
 
-    def places(self, arguments: list[tuple[str, str]]) -> Iterator[str]:
-        (_, words), (_, first), (_, stride) = arguments[:3]
-        for lane in range(LANES):
-            slot = self.new(f"add i64 {first}, {self.new(f'mul i64 {stride}, {lane}')}")
-            yield self.new(f"getelementptr double, ptr {words}, i64 {slot}")
+    def place(self, arguments: list[tuple[str, str]]) -> str:
+        (_, words), (_, first) = arguments[:2]
+        return self.new(f"getelementptr double, ptr {words}, i64 {first}")
 
     def call(self, function: str, arguments: list[tuple[str, str]]) -> str:
         if function == READ:
-            return self.gathered([self.new(f"load double, ptr {place}") for place in self.places(arguments)])
+            return f"load <4 x double>, ptr {self.place(arguments)}, align 8"
         if _ELEMENTWISE.fullmatch(function):
             wide = ", ".join(f"<4 x double> {self.wide(*argument)}" for argument in arguments)
             return f"call <4 x double> @{function.removesuffix('f64')}v4f64({wide})"
@@ -160,8 +158,8 @@ class _Widener:
         self.out = []
         if f"@{WRITE}(" in line.body:
             arguments = _arguments(_CALL.findall(line.body)[0][2])
-            for lane, place in enumerate(self.places(arguments)):
-                self.out.append(f"store double {self.lane(arguments[3][1], lane)}, ptr {place}")
+            value, place = self.wide(*arguments[2]), self.place(arguments)
+            self.out.append(f"store <4 x double> {value}, ptr {place}, align 8")
         elif line.body.startswith("ret "):
             astray = self.new("load i4, ptr %astray")
             self.out.append(f"ret i64 {self.new(f'zext i4 {astray} to i64')}")

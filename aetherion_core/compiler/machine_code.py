@@ -17,8 +17,8 @@ from numba.core import codegen, cpu
 from numba.extending import register_jitable
 
 from aetherion_core import compiled
-from aetherion_core.compiler import intrinsics, small_arrays
-from aetherion_core.compiler.side_by_side import provide_lanes
+from aetherion_core.compiler import intrinsics, lane_values, small_arrays
+from aetherion_core.compiler.side_by_side import simplify_with_lanes
 from aetherion_core.compiler.unit import WITH_A_BODY, Entries, reached_from
 
 _OPTIONS = {"error_model": "numpy", "boundscheck": False, "_nrt": False}
@@ -61,6 +61,7 @@ def _introduce(functions: list[Callable[..., Any]]) -> dict[str, np.ndarray]:
     """Make the marked functions known to Numba. Returns the data to embed, by symbol."""
     intrinsics.define_built_ins()
     small_arrays.define_small_arrays()
+    lane_values.define_lanes()
     data = {}
     for function in functions:
         kind, *details = compiled.mark_of(function)
@@ -127,9 +128,8 @@ def translate(entries: Entries, named_types: Mapping[str, Any]) -> bytes:
 def _optimise(module: Any, machine: Any, may_vectorise: bool) -> None:
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.slp_vectorization = tuning.loop_vectorization = may_vectorise
-    for _ in range(2):  # the first run shows that nothing raises, and the second drops the handlers
-        builder = llvm.create_pass_builder(machine, tuning)
-        builder.getModulePassManager().run(module, builder)
+    builder = llvm.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
 
 
 def emit(bitcode: bytes, triple: str, exported: bool) -> bytes:
@@ -139,7 +139,8 @@ def emit(bitcode: bytes, triple: str, exported: bool) -> bytes:
     machine = llvm.Target.from_triple(triple).create_target_machine(opt=3, reloc="pic", codemodel="small")
     module = llvm.parse_bitcode(bitcode)
     module.triple, module.data_layout = triple, str(machine.target_data)
-    provide_lanes(module, lambda part: _optimise(part, machine, may_vectorise=False))
+    # The first run of the optimiser shows that nothing raises, and the second drops the handlers.
+    simplify_with_lanes(module, lambda part: _optimise(part, machine, may_vectorise=False))
     for function in module.functions:
         if not function.is_declaration and function.linkage == llvm.Linkage.external:
             function.visibility = "default" if exported else "hidden"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from aetherion_core.compiled import Record, compiled, doubles, inlined
-from aetherion_core.dynamics import radau
+from aetherion_core.dynamics import newton, radau
 from aetherion_core.kernel import faults
 from aetherion_core.kernel.faults import OK, fail
 
@@ -25,8 +25,8 @@ def tolerances(relative: float, absolute: float) -> tuple[float, float]:
 
     The estimate is of order 3 and the method of order 5, hence the power that RADAU5 also uses.
     """
-    newton = max(relative + absolute, 1e-14)
-    return newton, 0.1 * newton ** (2.0 / 3.0)
+    total = max(relative + absolute, 1e-14)
+    return total, 0.1 * total ** (2.0 / 3.0)
 
 
 @compiled
@@ -53,7 +53,7 @@ def advance(
             radau.update_jacobian(rates, model, now_s)
         iterations = radau.solve(rates, model, now_s, step_s, model.tolerance.newton)
         work.has_jacobian = 1.0 if 0 < iterations <= 2 or (iterations == 0 and jacobian_is_new) else 0.0
-        error_squared = radau.error_squared(model, step_s) / model.tolerance.error**2
+        error_squared = newton.error_squared(model, step_s) / model.tolerance.error**2
         is_easy = error_squared < _MOST_GROWTH**-8
         growth = _MOST_GROWTH if is_easy else 1.0 / math.sqrt(math.sqrt(math.sqrt(error_squared)))
 

@@ -19,37 +19,42 @@ SPHERE: Figure = (6371007.1809, 0.0, 0.0, 0.0)  # of the same area, as in NASA's
 
 
 @inlined
+def _inverse_root(square: float) -> float:
+    """The root and the division run side by side. All the loads wait for the altitude, so that counts."""
+    return math.sqrt(square) * (1.0 / square)
+
+
+@inlined
 def gravitation(figure: Figure, position_m: Vec3) -> Vec3:
     """Mass attraction alone, with no centrifugal part."""
     (x, y, z), (_, _, _, bulge_m2) = position_m, figure
-    inverse_radius = 1.0 / math.sqrt(dot(position_m, position_m))
-    inverse_square = inverse_radius * inverse_radius
-    central = -GM_M3_S2 * inverse_square * inverse_radius
+    inverse_square = 1.0 / dot(position_m, position_m)
+    central = -GM_M3_S2 * inverse_square * _inverse_root(dot(position_m, position_m))
     oblate = bulge_m2 * inverse_square
     equatorial = central * (1.0 + oblate * (1.0 - 5.0 * z * z * inverse_square))
     return (equatorial * x, equatorial * y, (equatorial + 2.0 * central * oblate) * z)
 
 
 @inlined
-def _normal_z(figure: Figure, z_m: float, radius_ratio: float) -> float:
-    """The z of the vertical (x, y, z) through a point, where `radius_ratio` is N / (N + altitude)."""
-    _, _, eccentricity_squared, _ = figure
-    return z_m / (1.0 - eccentricity_squared * radius_ratio)
+def _estimated_vertical(figure: Figure, position_m: Vec3) -> tuple[float, float, float]:
+    """The k of a vertical (k x, k y, z), the inverse of its length, and how far its tangent plane is out.
 
-
-@inlined
-def _estimated_normal_z(figure: Figure, position_m: Vec3) -> float:
-    radius_m, flattening, _, _ = figure
-    z_m, inverse_radius = position_m[2], 1.0 / math.sqrt(dot(position_m, position_m))
-    polar_share = z_m * z_m * inverse_radius * inverse_radius
-    return _normal_z(figure, z_m, radius_m * (1.0 - flattening * polar_share) * inverse_radius)
+    That distance from the Earth's centre is multiplied by the length.
+    """
+    (radius_m, flattening, eccentricity_squared, _), (x, y, z) = figure, position_m
+    across, square = x * x + y * y, dot(position_m, position_m)
+    per_metre = eccentricity_squared * radius_m * (1.0 / square) * (1.0 - flattening * z * z * (1.0 / square))
+    k = 1.0 - per_metre * math.sqrt(square)
+    polar = radius_m * radius_m * (1.0 - eccentricity_squared) * z * z
+    plane = math.sqrt(radius_m * radius_m * across * (k * k) + polar)
+    return k, _inverse_root(across * (k * k) + z * z), plane
 
 
 @inlined
 def up(figure: Figure, position_m: Vec3) -> Vec3:
     """The geodetic vertical, within 1e-7 rad near the surface."""
-    x, y, normal_z = position_m[0], position_m[1], _estimated_normal_z(figure, position_m)
-    return scale(1.0 / math.sqrt(x * x + y * y + normal_z * normal_z), (x, y, normal_z))
+    (x, y, z), (k, inverse_length, _) = position_m, _estimated_vertical(figure, position_m)
+    return scale(inverse_length, (k * x, k * y, z))
 
 
 @inlined
@@ -59,11 +64,8 @@ def altitude(figure: Figure, position_m: Vec3) -> float:
     The height over the tangent plane is stationary in the vertical's direction, so an estimate of that
     direction needs no iteration.
     """
-    radius_m, _, eccentricity_squared, _ = figure
-    (x, y, z), normal_z = position_m, _estimated_normal_z(figure, position_m)
-    across = x * x + y * y
-    surface = radius_m * math.sqrt(across + (1.0 - eccentricity_squared) * normal_z * normal_z)
-    return (across + z * normal_z - surface) / math.sqrt(across + normal_z * normal_z)
+    (x, y, z), (k, inverse_length, plane) = position_m, _estimated_vertical(figure, position_m)
+    return (k * (x * x + y * y) + z * z - plane) * inverse_length
 
 
 @inlined
@@ -87,15 +89,14 @@ def _ned_axes(sin_lat: float, cos_lat: float, sin_lon: float, cos_lon: float) ->
 @inlined
 def local_axes(figure: Figure, position_m: Vec3, altitude_m: float) -> Mat3:
     """North, east and down at a position, as rows."""
-    (x, y, z), (radius_m, _, _, _) = position_m, figure
-    across_m = math.sqrt(x * x + y * y)
-    normal_z = _normal_z(figure, z, radius_m / (radius_m + altitude_m))
-    length_m = math.sqrt(across_m * across_m + normal_z * normal_z)
-    radius_m = curvature_radii(figure, normal_z / length_m)[1]
-    normal_z = _normal_z(figure, z, radius_m / (radius_m + altitude_m))
-    length_m = math.sqrt(across_m * across_m + normal_z * normal_z)
+    (x, y, z), (radius_m, _, eccentricity_squared, _) = position_m, figure
+    across_m, (_, inverse_length, plane) = math.sqrt(x * x + y * y), _estimated_vertical(figure, position_m)
+    # (N + altitude) / N, for the radius N across the meridian. It hardly depends on the estimate.
+    stretch = 1.0 + altitude_m * (plane * inverse_length * (1.0 / (radius_m * radius_m)))
+    outward_m, northward_m = across_m * (stretch - eccentricity_squared), z * stretch
+    length_m = math.sqrt(outward_m * outward_m + northward_m * northward_m)
     sin_lon, cos_lon = (y / across_m, x / across_m) if across_m > 0.0 else (0.0, 1.0)
-    return _ned_axes(normal_z / length_m, across_m / length_m, sin_lon, cos_lon)
+    return _ned_axes(northward_m / length_m, outward_m / length_m, sin_lon, cos_lon)
 
 
 @inlined

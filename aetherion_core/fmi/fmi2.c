@@ -17,10 +17,12 @@
 #include "fmi2Functions.h"
 #include "model.h"
 
+#define CACHE_LINE 64
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
 
 typedef struct {
     Record record;
+    void *block; /* in which this is aligned */
     fmi2CallbackLogger logger;
     fmi2ComponentEnvironment environment;
     char *name;
@@ -37,18 +39,14 @@ typedef struct {
 
 #ifdef __x86_64__
 /* The vector code needs AVX2, and a system that saves its registers. Without, scalar code gives the same bits. */
-static int has_avx2;
+int aetherion_has_avx2;
 
 __attribute__((constructor)) static void ask_processor(void) {
     unsigned a, b, c, d;
     if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_AVX)) return;
     __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    has_avx2 = (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
+    aetherion_has_avx2 = (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
 }
-
-int64_t aetherion_has_lanes(const double *words) { return has_avx2; }
-#else
-int64_t aetherion_has_lanes(const double *words) { return 1; }
 #endif
 
 /* ---- The log ---- */
@@ -176,8 +174,10 @@ const char *fmi2GetVersion(void) { return fmi2Version; }
 
 fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String guid, fmi2String resources,
                               const fmi2CallbackFunctions *callbacks, fmi2Boolean visible, fmi2Boolean logging) {
-    Instance *self = calloc(1, sizeof *self);
-    if (!self) return NULL;
+    char *block = calloc(1, sizeof(Instance) + CACHE_LINE);
+    if (!block) return NULL;
+    Instance *self = (Instance *)(block + CACHE_LINE - (uintptr_t)block % CACHE_LINE);
+    self->block = block;
     self->logger = callbacks ? callbacks->logger : NULL;
     self->environment = callbacks ? callbacks->componentEnvironment : NULL;
     self->name = copy_of(name ? name : "");
@@ -199,7 +199,7 @@ void fmi2FreeInstance(fmi2Component c) {
     if (!self) return;
     free(self->name);
     free(self->resources);
-    free(self);
+    free(self->block);
 }
 
 static fmi2Status call(fmi2Component c, int64_t number) {
