@@ -20,7 +20,6 @@ class Navigation(OverEarth):
     altitude_m = Input("m", source="body.altitude_m")
     to_earth = VectorInput("", (3, 3), source="body.to_earth")
     body_velocity_m_s = VectorInput("m/s", 3, source="body.velocity_m_s")
-    body_rates_rad_s = VectorInput("rad/s", 3, source="body.rates_rad_s")
 
     axes = VectorOutput("", (3, 3), private=True)  # north, east and down in ECEF
     to_ned = VectorOutput("", (3, 3), private=True)
@@ -33,7 +32,6 @@ class Navigation(OverEarth):
         name=each("out.{}_rad", _TURNS),
         period=math.tau,
     )
-    rates_rad_s = VectorOutput("rad/s", 3, each("Inertial {} rate", _TURNS), name=each("out.{}_rad_s", "pqr"))
     velocity_m_s = VectorOutput(
         "m/s", 3, each("Velocity over the Earth, {}", NED), name=each("out.v_{}_m_s", NED)
     )
@@ -46,7 +44,6 @@ class Navigation(OverEarth):
         latitude_rad, longitude_rad = earth.latitude_longitude(self.axes)
         self.latitude_deg, self.longitude_deg = math.degrees(latitude_rad), math.degrees(longitude_rad)
         self.euler_rad = rotations.to_euler(self.to_ned)
-        self.rates_rad_s = self.body_rates_rad_s
         self.velocity_m_s = times(self.to_ned, self.body_velocity_m_s)
         self.climb_m_s = -self.velocity_m_s[2]
         self.gravitation_m_s2 = norm(earth.gravitation(self.figure, self.position_m))

@@ -46,6 +46,9 @@ class RigidBody(OverEarth):
     to_earth = VectorOutput("", (3, 3), private=True)
     earth_rates_rad_s = VectorOutput("rad/s", 3, private=True)  # in body axes
     altitude_m = Output("m", "Altitude above the WGS-84 ellipsoid", name="out.alt_m")
+    shown_rates_rad_s = VectorOutput(
+        "rad/s", 3, each("Inertial {} rate", ("roll", "pitch", "yaw")), name=each("out.{}_rad_s", "pqr")
+    )
 
     acceleration_m_s2 = VectorInput("m/s2", 3, source="newton_euler.acceleration_m_s2")
     angular_acceleration_rad_s2 = VectorInput("rad/s2", 3, source="newton_euler.angular_acceleration_rad_s2")
@@ -60,6 +63,7 @@ class RigidBody(OverEarth):
         self.to_earth = rotations.matrix(self.attitude)
         self.earth_rates_rad_s = scale(self.rotation_rad_s, self.to_earth[2])
         self.altitude_m = earth.altitude(self.figure, self.position_m)
+        self.shown_rates_rad_s = self.rates_rad_s
 
     def derivative(self) -> tuple[Vec3, Vec3, Vec3, Vec3]:
         return (

@@ -147,14 +147,28 @@ def catch_up(model: Record) -> int:
 
 
 @inlined
+def _needed_by_samples(words: Buffer) -> float:
+    """The freshness that the next step will ask for, if no command can spoil it first."""
+    needed = STALE
+    for sampler in tables.samplers():
+        if tables.outline()[0].waits_for_ticks and words[sampler.since] == 0.0:
+            needed = max(needed, sampler.freshness)
+    return needed
+
+
+@inlined
 def refresh(model: Record, wanted: float) -> int:
-    """Compute outputs when they are read, and no more of them than is wanted."""
+    """Compute outputs when they are read, and no more of them than is wanted now or by the next sample."""
     if model.clock.mode == INITIALISING:  # the parameters may still change
         fault = _preview_start(model, wanted)
     elif model.clock.ahead_s and wanted > HELD_FRESH:
         fault = preview_flight(model, wanted, False)
     else:
         set_now(model, model.clock.elapsed_s)  # a restored state does not bring it along
-        fault = _observe(words_of(model), wanted)
+        soon = _needed_by_samples(words_of(model))
+        if HELD_FRESH < wanted < soon < STATES_FRESH and not tables.observe(words_of(model), soon):
+            fault, wanted = OK, soon
+        else:
+            fault = _observe(words_of(model), wanted)
     model.freshness = STALE if fault else wanted
     return fault
