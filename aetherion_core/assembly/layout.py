@@ -133,7 +133,9 @@ class Layout:
     def reading(self, word: Word, in_record: bool, suffix: str = "") -> str:
         """The text that reads a root. It may call `moving`. The buffers' and that name end in `suffix`."""
         (buffer, index), lanes = self.address(word, in_record), None if in_record else self.lanes_of(word)
-        return f"moving{suffix}({buffer}{suffix}, {index}, {lanes})" if lanes else f"{buffer}{suffix}[{index}]"
+        return (
+            f"moving{suffix}({buffer}{suffix}, {index}, {lanes})" if lanes else f"{buffer}{suffix}[{index}]"
+        )
 
     def defaults(self, starts: dict[Word, float]) -> np.ndarray:
         netlist, record = self.diagram.netlist, np.zeros(self.size)

@@ -18,7 +18,14 @@ from aetherion_core.compiled import CHECKED, COMPILED, INLINED, LINKED, linked, 
 
 Entries = Mapping[Callable[..., Any], str]  # each entry point, with the C types of its arguments
 WITH_A_BODY = (COMPILED, INLINED, CHECKED)
-_GENERATORS = ("machine_code.py", "intrinsics.py", "small_arrays.py", "lane_values.py", "lanes.py", "side_by_side.py")
+_GENERATORS = (
+    "machine_code.py",
+    "intrinsics.py",
+    "small_arrays.py",
+    "lane_values.py",
+    "lanes.py",
+    "side_by_side.py",
+)
 
 
 @dataclass(frozen=True)

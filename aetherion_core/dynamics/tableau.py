@@ -22,8 +22,8 @@ TABLEAU = (
 ERROR_WEIGHTS = ((-13.0 - 7.0 * _ROOT_6) / 3.0, (-13.0 + 7.0 * _ROOT_6) / 3.0, -1.0 / 3.0)
 _BY_LANE = [0, 1, 2, 2]
 
-# The tableau has a real eigenvalue and a complex pair. By Gauss's trick, a complex product is three real ones:
-# of the real parts, of the imaginary parts, and of their sums. So both products fit one register.
+# The tableau has a real eigenvalue and a complex pair. By Gauss's trick, a complex product is three real
+# ones: of the real parts, of the imaginary parts, and of their sums. So both products fit one register.
 _TO_FACTORS = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1]])
 _FROM_PRODUCTS = np.array([[1, 0, 0, 0], [0, 1, -1, 0], [0, -1, -1, 1]])
 

@@ -46,7 +46,7 @@ class ForeignInstance(Instance):
     def __init__(self, binary: Path, guid: str, resources: Path, is_python: bool) -> None:
         self._name, self._is_python = f"instance{next(_numbers)}".encode(), is_python
         try:
-            super().__init__(Library(binary, guid), resources)
+            super().__init__(Library(binary, guid, may_hang=True), resources)
         except OSError as error:
             raise FmuError(f"Cannot load {binary.name}: {error}") from None
 

@@ -56,11 +56,13 @@ class _Functions(dict[str, Any]):
 
 
 class Library:
-    def __init__(self, path: Path, guid: str) -> None:
+    def __init__(self, path: Path, guid: str, may_hang: bool = False) -> None:
+        """Only a step is long enough to release the GIL for, unless any call `may_hang`."""
         self.guid = guid
-        library = ctypes.CDLL(str(path))
+        self.loaded = library, holding_gil = ctypes.CDLL(str(path)), ctypes.PyDLL(str(path))
         offered = [name for name in (*_ARGUMENTS, "Instantiate") if hasattr(library, f"fmi2{name}")]
-        self.functions = _Functions({name: library[f"fmi2{name}"] for name in offered})
+        caller = library if may_hang else holding_gil
+        self.functions = _Functions({name: caller[f"fmi2{name}"] for name in offered})
         for name in self.functions.keys() & _ARGUMENTS.keys():
             self.functions[name].argtypes = [c_void_p, *_ARGUMENTS[name]]
         self.functions["Instantiate"].argtypes = [
@@ -73,9 +75,7 @@ class Library:
             c_int,
         ]
         self.functions["Instantiate"].restype = c_void_p
-        # These take ready-made C arguments. Only a step is long enough to release the GIL for.
-        holding_gil = ctypes.PyDLL(str(path))
-        self.loaded = (library, holding_gil)
+        # These take ready-made C arguments.
         quick = ((holding_gil, "SetReal"), (holding_gil, "GetReal"), (library, "DoStep"))
         self.every_step: list[Any] = [
             owner[f"fmi2{name}"] if name in offered else None for owner, name in quick
@@ -121,7 +121,7 @@ class Instance:
 
     def warnings(self) -> list[str]:
         """Those that the FMU has logged since they were last asked for."""
-        return self._take(WARNING)
+        return self._take(WARNING) if self.messages else []
 
     def error(self, status: int) -> FmuError:
         """The error for what the FMU has logged since the last one."""

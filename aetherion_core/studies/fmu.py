@@ -2,8 +2,9 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -65,6 +66,8 @@ class Ports:
 
     def by_port(self, values: Mapping[str, _Value]) -> dict[str, _Value]:
         """With the names as the FMU spells them. Two spellings of one port are refused."""
+        if values.keys() <= self.variables.keys():
+            return dict(values)
         return given_once((self.port(name), value) for name, value in values.items())
 
     def references(self, names: Iterable[str]) -> list[int]:
@@ -80,23 +83,28 @@ class Ports:
         if self.call_type(name) == "Integer" and (value % 1 or abs(value) > _LARGEST_INTEGER):
             raise AetherionError(f"{name} must be a whole number of 32 bits, not {value:g}.")
 
-    def _by_type(self, names: Iterable[str]) -> dict[str, list[str]]:
-        groups: dict[str, list[str]] = {}
-        for name in names:
-            groups.setdefault(self.call_type(name), []).append(name)
-        return groups
+    def kind(self, name: str) -> tuple[int, str]:
+        """Whose port it is among a rig's members, and its type in FMI's functions."""
+        return 0, self.call_type(name)
 
-    def set(self, instance: Instance, values: Mapping[str, float]) -> None:
-        given = self.by_port(values)
-        for kind, names in self._by_type(given).items():
-            for name in names if kind != "Real" else ():
-                self.require_fit(name, given[name])
-            instance.set(kind, self.references(names), [given[name] for name in names])
+    def grouped(self, names: Iterable[str]) -> list[str]:
+        """So that one call moves many. Reals come first."""
+        return sorted(names, key=lambda name: (self.variables[name].type != "Real", self.kind(name)))
 
-    def get(self, instance: Instance, names: list[str]) -> dict[str, float]:
+    @cached_property
+    def _calls(self) -> Callable[[tuple[str, ...]], list[tuple[int, str, list[str], list[int]]]]:
+        """To move some ports: for each call, the member, the type, the names and the references."""
+
+        def calls(names: tuple[str, ...]) -> list[tuple[int, str, list[str], list[int]]]:
+            groups = ((kind, list(alike)) for kind, alike in groupby(self.grouped(names), self.kind))
+            return [(*kind, alike, self.references(alike)) for kind, alike in groups]
+
+        return lru_cache(64)(calls)
+
+    def read(self, members: Sequence[Instance], names: Sequence[str]) -> dict[str, float]:
         found = dict.fromkeys(names, 0.0)
-        for kind, alike in self._by_type(names).items():
-            found.update(zip(alike, map(float, instance.get(kind, self.references(alike))), strict=True))
+        for member, kind, alike, references in self._calls(tuple(names)):
+            found.update(zip(alike, map(float, members[member].get(kind, references)), strict=True))
         return found
 
 
@@ -175,6 +183,16 @@ class Fmu(Ports):
         return ForeignInstance(
             self._folder / self._binary, self._guid, self._folder / "resources", self._is_python
         )
+
+    def get(self, instance: Instance, names: list[str]) -> dict[str, float]:
+        return self.read([instance], names)
+
+    def set(self, instance: Instance, values: Mapping[str, float]) -> None:
+        given = self.by_port(values)
+        for _, kind, names, references in self._calls(tuple(given)):
+            for name in names if kind != "Real" else ():
+                self.require_fit(name, given[name])
+            instance.set(kind, references, [given[name] for name in names])
 
     def initialise(self, instance: Instance, values: Mapping[str, float], time_s: float = 0.0) -> None:
         given = self.by_port(values)

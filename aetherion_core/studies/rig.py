@@ -4,7 +4,6 @@ import copy
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 from aetherion_core import units
@@ -31,7 +30,6 @@ class Rig(Ports):
         for name, variable in controller.variables.items() if controller else ():
             renamed = self.variables[PREFIXES[CONTROLLER] + name] = copy.copy(variable)
             renamed.name, self._own_names[PREFIXES[CONTROLLER] + name] = PREFIXES[CONTROLLER] + name, name
-        self.calls = lru_cache(64)(self._calls)
         if wiring and not controller:
             raise AetherionError("[wiring] cannot take effect: the scenario names no controller.")
         wires = sorted(self._find_wires(), key=lambda wire: (self.kind(wire.source), self.kind(wire.target)))
@@ -75,17 +73,7 @@ class Rig(Ports):
             raise
 
     def kind(self, name: str) -> tuple[int, str]:
-        """Whose port it is, and its type in FMI's functions."""
         return int(name in self._own_names), self.call_type(name)
-
-    def grouped(self, names: Iterable[str]) -> list[str]:
-        """So that one call moves many. Reals come first."""
-        return sorted(names, key=lambda name: (self.variables[name].type != "Real", self.kind(name)))
-
-    def _calls(self, names: tuple[str, ...]) -> list[tuple[int, str, list[str], list[int]]]:
-        """To move these ports: for each call, the member, the type, the names and the references."""
-        groups = ((kind, list(alike)) for kind, alike in groupby(self.grouped(names), self.kind))
-        return [(*kind, alike, self.references(alike)) for kind, alike in groups]
 
     def share(self, member: int, values: Mapping[str, float]) -> dict[str, float]:
         """One member's part of the values, by its own names."""

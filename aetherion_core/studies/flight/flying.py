@@ -1,7 +1,7 @@
 """Flies one scenario in this process, from its start or from a checkpoint."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeAlias, cast
@@ -13,7 +13,7 @@ from aetherion_core.fmi.library import FmuEnded, FmuError, Instance
 from aetherion_core.studies import angles
 from aetherion_core.studies.flight.recording import Recording
 from aetherion_core.studies.flight.saved_run import SavedRun
-from aetherion_core.studies.flight.stepper import Stepper
+from aetherion_core.studies.flight.stepper import Stepper, give_head_start
 from aetherion_core.studies.rig import CONTROLLER, MODEL
 from aetherion_core.studies.scenario.definition import Command
 
@@ -66,7 +66,7 @@ class Flight:
 
     def start(self, drawn: Mapping[str, float], saved: SavedRun | None = None) -> None:
         """`drawn` adds to the scenario's parameters. With our own FMUs, it may start again and again."""
-        schedule, rig, self.status = self.schedule, self._rig, Status()
+        schedule, rig, self.status, self._aimed_until = self.schedule, self._rig, Status(), 0
         if self._stepper:
             self._stepper.rewind()
         in_range = {name: float(angles.in_range(v, rig.variables[name])) for name, v in drawn.items()}
@@ -90,10 +90,7 @@ class Flight:
         self._note_stop(self._stepper.take_row(time_s))
 
     def _get(self, names: list[str]) -> dict[str, float]:
-        found = dict.fromkeys(names, 0.0)
-        for member, kind, alike, references in self._rig.calls(tuple(names)):
-            found.update(zip(alike, map(float, self._instances[member].get(kind, references)), strict=True))
-        return found
+        return self._rig.read(self._instances, names) if names else {}
 
     def _start_member(self, member: int, values: Mapping[str, float], time_s: float) -> None:
         """The controller starts with what the model's start feeds it."""
@@ -167,17 +164,24 @@ class Flight:
         finally:
             self.status.notes[:0] = [text for instance in self._instances for text in instance.warnings()]
 
+    def aim(self, last_step: int) -> Stepper:
+        """Make the plan and the inputs for the next stretch, unless they are there."""
+        if self._aimed_until <= self.status.steps_done:
+            self._aimed_until = min(self.status.steps_done + _STEPS_AT_ONCE, last_step)
+            plan = self._plan(self.status.steps_done, self._aimed_until)
+            self._stepper.aim(
+                plan, self.schedule.inputs(plan[:, 0], self._commands, self._before, self._initial)
+            )
+        return self._stepper
+
     def _advance(self, last_step: int, progress: Progress | None) -> None:
-        schedule, status = self.schedule, self.status
+        status = self.status
         try:
             while status.steps_done < last_step and not status.has_ended:
-                until = min(status.steps_done + _STEPS_AT_ONCE, last_step)
-                plan = self._plan(status.steps_done, until)
-                inputs = schedule.inputs(plan[:, 0], self._commands, self._before, self._initial)
-                for is_stopped in self._stepper.advance(plan, inputs):
+                for is_stopped in self.aim(last_step).advance():
                     self._note_stop(is_stopped)
                     report_progress(self.recording, progress)
-                status.steps_done = until
+                status.steps_done = self._aimed_until
         except FmuEnded as end:
             self._end(str(end))
 
@@ -213,3 +217,9 @@ class Flight:
     def close(self) -> None:
         while self._instances:
             self._instances.pop().close()
+
+
+def set_off_together(flights: Sequence[Flight]) -> None:
+    """For flights that have just started. `fly_to` takes each on from there, and reports any failure."""
+    going = (flight for flight in flights if not flight.status.has_ended)
+    give_head_start([flight.aim(flight.schedule.step_count) for flight in going])

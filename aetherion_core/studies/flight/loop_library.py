@@ -5,7 +5,7 @@ import threading
 from functools import cache
 from typing import Any
 
-from aetherion_core.compiled import Record
+from aetherion_core.compiled import Buffer, Record, called_at
 from aetherion_core.compiler import platforms, toolchain
 from aetherion_core.compiler.unit import unit_of
 from aetherion_core.studies.flight import fleet, stepping
@@ -19,7 +19,17 @@ def take_row(job: Record) -> int:
 
 
 def step_through(job: Record) -> int:
-    return stepping.follow_plan(job)
+    job.state = stepping.follow_plan(job)
+    return 0
+
+
+def call_for_each(addresses: Buffer) -> int:
+    """A function's address, then those of its records, and then zero."""
+    place = 1
+    while addresses[place]:
+        called_at(addresses[0], addresses[place])
+        place += 1
+    return 0
 
 
 def check_inputs(flights: Record) -> int:
@@ -36,10 +46,11 @@ def check_and_step(flights: Record) -> int:
 
 
 @cache
-def _library() -> Any:
+def _library(holds_gil: bool) -> Any:
     entries: dict[Any, str] = {
         take_row: "job",
         step_through: "job",
+        call_for_each: "int64_t*",
         check_inputs: "fleet",
         step_flights: "fleet",
         check_and_step: "fleet",
@@ -47,14 +58,15 @@ def _library() -> Any:
     unit = unit_of(
         "the stepping loop", entries, {"job": stepping.JOB, "fleet": fleet.FLEET}, is_exported=True
     )
-    library = ctypes.CDLL(str(toolchain.library(toolchain.Recipe((unit,), {}), platforms.host())))
+    path = toolchain.library(toolchain.Recipe((unit,), {}), platforms.host())
+    library = (ctypes.PyDLL if holds_gil else ctypes.CDLL)(str(path))
     for entry in entries:
         function = getattr(library, entry.__name__)
         function.argtypes, function.restype = [ctypes.c_void_p], ctypes.c_int64
     return library
 
 
-def compiled_loop() -> Any:
-    """It has the functions above. Each takes its record's address."""
+def compiled_loop(holds_gil: bool = False) -> Any:
+    """It has the functions above. Each takes its record's address. Brief calls should hold the GIL."""
     with _first_use:
-        return _library()
+        return _library(holds_gil)

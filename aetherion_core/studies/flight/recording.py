@@ -126,11 +126,12 @@ class Recording:
         found[:, 1] = found[:, 1].round(10)
         return found
 
-    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows by the schedule's columns, and the spans by `extremes`, with one since the last row."""
+    def copy_to(self, rows: np.ndarray, spans: np.ndarray) -> int:
+        """Returns the count of rows. The spans are by `extremes`, and have one more, since the last row."""
         count = self.job.row_count
-        rows, spans = self.all_rows[:count], self.all_spans[: count + 1]
-        return rows.take(self._row_order, 1), spans.take(self._span_order, 2)
+        self.all_rows[:count].take(self._row_order, 1, rows[:count], "clip")  # that mode needs no buffer
+        self.all_spans[: count + 1].take(self._span_order, 2, spans[: count + 1], "clip")
+        return count
 
     def _extremes_table(self) -> pd.DataFrame:
         spans = self.all_spans[: self.job.row_count + 1]

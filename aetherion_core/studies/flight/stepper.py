@@ -1,5 +1,6 @@
 """Sets the compiled loop to work on a rig's instances."""
 
+import ctypes
 import math
 import time
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from aetherion_core.studies.scenario.schedule import TRACK_VELOCITY
 from aetherion_core.units import FOOT_M
 
 _BURST_S = 0.1  # Python gets its turn, and sees an interrupt, about this often
+_LONGEST_HEAD_START = 2000  # steps, which no interrupt can cut short
 
 
 class Stepper:
@@ -24,6 +26,7 @@ class Stepper:
     def __init__(self, instances: Sequence[Instance], recording: Recording, inputs: list[str]) -> None:
         self._loop, self._instances, self._burst_steps = compiled_loop(), instances, 1
         self._recording, self.job, self._rig = recording, recording.job, recording.schedule.rig
+        self._take_row = compiled_loop(holds_gil=not self._rig.is_foreign).take_row
         job, (feedback, commands) = self.job, self._rig.wires
         track = TRACK_VELOCITY * bool(recording.schedule.track_input)
         groups = {
@@ -43,7 +46,7 @@ class Stepper:
         spare[1:, job.feedback_offset :] = [
             [getattr(w, n) for w in feedback + commands] for n in ("factor", "offset")
         ]
-        self._buffers, self._address = (
+        self._buffers, self.address = (
             [spare, *connect(job, self._rig, instances, groups)],
             recording.job_words.ctypes.data,
         )
@@ -82,15 +85,34 @@ class Stepper:
         if job.row_count and time_s - self._recording.all_rows[job.row_count - 1, 0] < 1e-10:
             job.row_count -= 1  # it ended as the step began, and that row is there
         job.time_s = time_s
-        return self._is_stopped(self._loop.take_row(self._address))
+        return self._is_stopped(self._take_row(self.address))
 
-    def advance(self, plan: np.ndarray, inputs: np.ndarray) -> Iterator[bool]:
-        """Take the steps in bursts. Yields after each whether a stop has come, or raises FmuError."""
-        job, step, is_stopped = self.job, 0, False
-        job.step, job.plan_at, job.inputs_at = 0, plan.ctypes.data, inputs.ctypes.data
-        while step < len(plan) and not is_stopped:
-            count, began_s = min(self._burst_steps, len(plan) - step), time.perf_counter()
-            job.last_step = step = step + count
-            is_stopped = self._is_stopped(self._loop.step_through(self._address))
+    def aim(self, plan: np.ndarray, inputs: np.ndarray) -> None:
+        job, self.plan, self._inputs = self.job, plan, inputs
+        job.step, job.plan_at, job.inputs_at, job.state = (
+            0,
+            plan.ctypes.data,
+            inputs.ctypes.data,
+            stepping.FLYING,
+        )
+
+    def advance(self) -> Iterator[bool]:
+        """Take the plan's other steps in bursts. Yields whether a stop has come, or raises FmuError."""
+        job = self.job
+        while not self._is_stopped(job.state) and job.step < len(self.plan):
+            count, began_s = min(self._burst_steps, len(self.plan) - job.step), time.perf_counter()
+            job.last_step = job.step + count
+            self._loop.step_through(self.address)
             self._burst_steps = math.ceil(count * _BURST_S / max(time.perf_counter() - began_s, 1e-6))
-            yield is_stopped
+            if job.state == stepping.FLYING and job.step < len(self.plan):
+                yield False
+        yield job.state == stepping.STOPPED
+
+
+def give_head_start(steppers: Sequence[Stepper]) -> None:
+    """Take the first steps of several plans in one call. To hand the GIL over costs as much as 50 steps."""
+    for stepper in steppers:
+        stepper.job.last_step = min(len(stepper.plan), _LONGEST_HEAD_START)
+    loop, addresses = compiled_loop(), [stepper.address for stepper in steppers]
+    calls = np.array([ctypes.cast(loop.step_through, ctypes.c_void_p).value, *addresses, 0], np.int64)
+    loop.call_for_each(calls.ctypes.data)

@@ -54,7 +54,8 @@ _COUNTS = (
 # `spare` has the watched values, and from these offsets the track's velocity and the wires'.
 _OFFSETS = ("track_offset", "feedback_offset", "commands_offset", "spare_size")
 JOB = np.dtype([
-    *((name, "i8") for name in (*_ADDRESSES, *_COUNTS, *_OFFSETS, "track_input", "member", "status")),
+    *((name, "i8") for name in (*_ADDRESSES, *_COUNTS, *_OFFSETS, "track_input")),
+    *((name, "i8") for name in ("member", "status", "state")),  # who was last called, and what came of it
     ("groups", "i8", GROUP_COUNT + 1),
     ("steppers", "i8", (2, 2)),  # the model's and the controller's fmi2DoStep and instance
     *doubles("time_s", "origin_s", "track_ft", across=2),  # the plan's times count from the origin

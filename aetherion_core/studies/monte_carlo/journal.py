@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ FILE_NAME, FORMAT_VERSION = "journal.sqlite", 4
 _WAL_BYTE, _WAL_MARK = 18, b"\2"  # in SQLite's file header
 _LATER_COLUMNS = {"extremes": "BLOB", "block": "INTEGER", "place": "INTEGER"}  # since formats 2, 4 and 4
 _BLOCKS = "CREATE TABLE IF NOT EXISTS blocks (block INTEGER PRIMARY KEY, runs, samples, outputs, packed BLOB)"
-_VALUES_A_BLOCK = 50_000
+_VALUES_A_BLOCK, _RUNS_A_BLOCK = 50_000, 140  # an older SQLite takes 999 numbers in a statement
 
 
 def scenario_to_json(scenario: Scenario) -> dict[str, Any]:
@@ -134,12 +135,12 @@ class Journal:
             )
             for place, o in enumerate(outcomes)
         )
-        self._database.executemany(
-            "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, NULL, NULL, ?, ?)", rows
-        )
+        # In one statement, since each lets go of the GIL, and must then wait for it.
+        marks = ", ".join(["(?, ?, ?, ?, ?, NULL, NULL, ?, ?)"] * len(outcomes))
+        self._database.execute(f"INSERT OR IGNORE INTO runs VALUES {marks}", [*chain.from_iterable(rows)])
 
     def add(self, outcomes: Sequence[Outcome]) -> None:
-        size = max(1, _VALUES_A_BLOCK // outcomes[0].history.size)
+        size = min(max(1, _VALUES_A_BLOCK // outcomes[0].history.size), _RUNS_A_BLOCK)
         with self._transaction():
             self._database.execute(_BLOCKS)
             for first in range(0, len(outcomes), size):

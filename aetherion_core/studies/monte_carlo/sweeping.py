@@ -18,7 +18,7 @@ from aetherion_core.studies.monte_carlo import flown_fmu
 from aetherion_core.studies.monte_carlo import journal as journals
 from aetherion_core.studies.monte_carlo.draws import draw
 from aetherion_core.studies.monte_carlo.journal import Journal
-from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, SHARE_S, Landed
+from aetherion_core.studies.monte_carlo.outcome import HISTORY_INTERVALS, SHARE_S, Landed, most_in_a_share
 from aetherion_core.studies.monte_carlo.statistics import REPORT_FILES, RESULT_FILES, SweepResult, collect
 from aetherion_core.studies.monte_carlo.workers import Workers, cluster, threads
 from aetherion_core.studies.results.main_outputs import main_outputs
@@ -104,7 +104,7 @@ def _fly_missing(
         done += len(outcomes)
         # At most twice what has been flown in time, and few enough for every worker to have some.
         in_time = SHARE_S * len(outcomes) / max(sum(each.took_s for each in landed), 1e-6)
-        most = 1 if schedule.rig.is_foreign else min(2 * share_size, (runs - done) // workers.window)
+        most = min(most_in_a_share(schedule), 2 * share_size, (runs - done) // workers.window)
         share_size = max(1, min(int(in_time), most))
         if progress:
             progress(done, runs)
