@@ -145,6 +145,17 @@ def flags_at(address: int) -> Buffer:
 
 
 @_built_in
+def add_at_once(integers: Buffer, at: int, amount: int) -> int:
+    """Returns what was there. It is atomic, and other threads see it in order with all else."""
+    raise NotImplementedError("add_at_once exists only in machine code")
+
+
+@_built_in
+def swap_at_once(integers: Buffer, at: int, value: int) -> int:
+    raise NotImplementedError("swap_at_once exists only in machine code")
+
+
+@_built_in
 def small_array(numbers: Any) -> Any:
     """A vector or matrix with NumPy's arithmetic. In machine code it is a value of fixed size."""
     return np.array(numbers, float)

@@ -80,10 +80,20 @@ def _moving(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, prototype, MOVING), arguments)
 
 
+def _atomic(operation: str) -> Generator:
+    def generate(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+        integers, at, value = arguments
+        return builder.atomic_rmw(operation, builder.gep(integers, [at]), value, "seq_cst")
+
+    return generate
+
+
 def define_built_ins() -> None:
     llvm.add_symbol(MOVING, _PLACEHOLDER.ctypes.data)
     define(compiled.moving, lambda *_: types.float64, _moving)
     define(compiled.called_at, lambda *_: types.int32, _call)
+    define(compiled.add_at_once, lambda *_: types.int64, _atomic("add"))
+    define(compiled.swap_at_once, lambda *_: types.int64, _atomic("xchg"))
     define(compiled.copy_words, lambda *_: types.none, _copy)
     define(compiled.doubles_at, lambda _: DOUBLES, _to_pointer)
     define(compiled.integers_at, lambda _: types.CPointer(types.int64), _to_pointer)

@@ -2,8 +2,11 @@
 
 import ctypes
 import math
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -11,17 +14,20 @@ import numpy as np
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.fmi.library import Instance
-from aetherion_core.studies.flight import stepping
+from aetherion_core.studies.flight import sharing, stepping
 from aetherion_core.studies.flight.fleet import FLEET
 from aetherion_core.studies.flight.loop_library import REFUSED, compiled_loop
 from aetherion_core.studies.flight.transfers import connect
 from aetherion_core.studies.rig import Rig
 
-# In flight-steps of up to this length. Fewer than the first are over before a thread has woken. More than the
-# second are left to other threads, so that this one sees Ctrl-C.
-_FEW_STEPS, _MANY_STEPS, _USUAL_STEP_S = 150, 20_000, 0.02
-_SHARES_A_WORKER, _LEAST_SHARE = 16, 50
+# In flight-steps of up to this length. A thread is worth waking for the first. After the second, the caller's
+# thread comes back to Python, to see Ctrl-C.
+_FEW_STEPS, _MANY_STEPS, _USUAL_STEP_S = 64, 20_000, 0.02
+_SHORTEST_NAP_S, _LONGEST_NAP_S = 5e-5, 0.01
 _Fleet: Any = np.ctypeslib.as_ctypes_type(FLEET)  # type: ignore[arg-type]
+_give_way = (
+    ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
+)
 _ROUNDING = 1e-6  # as the FMUs allow past an input's limit
 
 
@@ -48,6 +54,12 @@ def _plan(steps: int, step_s: float) -> np.ndarray:
     return plan
 
 
+def _aim(fleet: Any, plan: np.ndarray, inputs: np.ndarray, rows: np.ndarray) -> None:
+    fleet.flight_stride, fleet.job.input_stride = (stride // 8 for stride in inputs.strides[:2])
+    fleet.job.plan_at, fleet.inputs_at, fleet.job.rows_at = (a.ctypes.data for a in (plan, inputs, rows))
+    fleet.step_count = fleet.job.last_step = len(plan)
+
+
 class Crew:
     """`statuses` and `times_s` are as fleet.py has them."""
 
@@ -60,7 +72,7 @@ class Crew:
         step_s: float,
         workers: int,
     ) -> None:
-        self._loop, self._step_s = compiled_loop(), step_s
+        self._loop, self._post, self._step_s = compiled_loop(), compiled_loop(holds_gil=True).post, step_s
         self._inputs, self._output_count = [rig.variables[name] for name in inputs], len(outputs)
         self._groups: Any = (rig, instances[:1], {stepping.INPUTS: inputs, stepping.ROW: outputs})
         self._handles = np.array([instance.handle for instance in instances], np.int64)
@@ -74,84 +86,99 @@ class Crew:
                     * np.maximum(abs(limits[:2]), 1.0)
                 )
         self._kept: list[Any] = []  # what the records point into
-        self._fleets = [self._fleet() for _ in range(min(workers, len(instances)))]
-        self._helpers = ThreadPoolExecutor(len(self._fleets))  # its threads start when they are first needed
+        self._workers, self._process_id = min(workers, len(instances)), 0
+        self._board = np.zeros((self._workers + 1, sharing.LINE), np.int64)
+        # The caller's thread has the first. If it only waits, a helper takes its range with the last.
+        self._fleets = [self._fleet(worker % self._workers) for worker in range(self._workers + 1)]
+        self._addresses = list(map(ctypes.addressof, self._fleets))
+        self._arrays: tuple[np.ndarray, ...] = ()  # what they are aimed at
+        self._helping: list[int] = []
 
-        # A single step has a record and arrays of its own, so that it costs one call.
-        self.step_inputs, self.step_rows = (
-            np.zeros((len(instances), len(inputs))),
-            np.zeros((len(instances), len(outputs))),
-        )
-        self._single, self._single_plan = self._fleet(), _plan(1, step_s)
-        self._aim(self._single, self._single_plan, self.step_inputs[:, np.newaxis], self.step_rows)
+        self.step_inputs = np.zeros((len(instances), len(inputs)))
+        self.step_rows = np.zeros((len(instances), len(outputs)))
+        self._step_arrays = (_plan(1, step_s), self.step_inputs[:, np.newaxis], self.step_rows)
         # From `step_inputs` to `step_rows`. It returns how many flights ended, or REFUSED.
-        self.step: Callable[[], int] = partial(self.fly, self.step_inputs[:, np.newaxis], self.step_rows)
-        if self._size(1) < _FEW_STEPS or (len(self._fleets) == 1 and self._size(1) < _MANY_STEPS):
-            self.step = partial(self._loop.check_and_step, ctypes.c_void_p(ctypes.addressof(self._single)))
+        self.step: Callable[[], int] = partial(self._fly, self._step_arrays)
+        self._checker = self._fleets[0]
+        if self._threads(1) == 1 and len(instances) * self._flight_size(1) < _MANY_STEPS:
+            self._checker = self._fleet(0)  # a record of its own, so that a step is one call
+            _aim(self._checker, *self._step_arrays)
+            self.step = partial(self._loop.step_alone, ctypes.c_void_p(ctypes.addressof(self._checker)))
 
-    def _fleet(self) -> Any:
-        fleet = _Fleet()
+    def _fleet(self, worker: int) -> Any:
+        fleet = _Fleet(worker=worker, flight_count=len(self._handles), board_at=self._board.ctypes.data)
+        fleet.give_way_at = ctypes.cast(_give_way, ctypes.c_void_p).value
         self._kept += connect(fleet.job, *self._groups)
         fleet.job.width, fleet.job.track_input, fleet.input_count = self._output_count, -1, len(self._inputs)
         arrays = (self._handles, self.statuses, self.times_s, self._limits)
         fleet.handles_at, fleet.statuses_at, fleet.times_at, fleet.limits_at = (a.ctypes.data for a in arrays)
         return fleet
 
-    def _aim(self, fleet: Any, plan: np.ndarray, inputs: np.ndarray, rows: np.ndarray) -> None:
-        fleet.flight, fleet.last_flight, fleet.inputs_at = 0, len(self._handles), inputs.ctypes.data
-        fleet.flight_stride, fleet.job.input_stride = (stride // 8 for stride in inputs.strides[:2])
-        fleet.job.plan_at, fleet.job.rows_at = plan.ctypes.data, rows.ctypes.data
-        fleet.step_count = fleet.job.last_step = len(plan)
+    def _flight_size(self, steps: int) -> float:
+        return steps * max(self._step_s / _USUAL_STEP_S, 1.0)
 
-    def _size(self, steps: int) -> float:
-        return len(self._handles) * steps * max(self._step_s / _USUAL_STEP_S, 1.0)
+    def _threads(self, steps: int) -> int:
+        return min(self._workers, math.ceil(len(self._handles) * self._flight_size(steps) / _FEW_STEPS))
 
     def _refusal(self, fleet: Any, inputs: np.ndarray) -> AetherionError:
-        flight, step, column, fleet.flight = fleet.flight, fleet.job.step, fleet.job.member, 0
+        flight, step, column = fleet.flight, fleet.job.step, fleet.job.member
         where = f"for flight {flight}" + f" at step {step}" * (inputs.shape[1] > 1)
         return refusal(self._inputs[column], inputs[flight, step, column], where)
 
     def step_refusal(self) -> AetherionError:
-        return self._refusal(self._single, self.step_inputs[:, np.newaxis])
+        return self._refusal(self._checker, self._step_arrays[1])
 
-    def fly(self, inputs: np.ndarray, rows: np.ndarray) -> int:
+    def fly(self, inputs: np.ndarray, rows: np.ndarray) -> None:
         """Both are by flight, step and port. The inputs' last axis is contiguous, and all of the rows."""
-        plan, first = _plan(inputs.shape[1], self._step_s), self._fleets[0]
-        for fleet in self._fleets:
-            self._aim(fleet, plan, inputs, rows)
-        if self._loop.check_inputs(ctypes.addressof(first)) == REFUSED:
-            raise self._refusal(first, inputs)
-        count, size = len(self._handles), self._size(len(plan))
-        each = math.ceil(count / min(_SHARES_A_WORKER * len(self._fleets), math.ceil(size / _LEAST_SHARE)))
-        shares = iter([(start, min(start + each, count)) for start in range(0, count, each)])
-        if size >= _MANY_STEPS:
-            with ThreadPoolExecutor(len(self._fleets)) as pool:  # new threads, which a forked process has too
-                return self._share_out(pool, self._fleets, None, shares)
-        return self._share_out(self._helpers, self._fleets[1:] if size >= _FEW_STEPS else [], first, shares)
+        ended = self._fly((_plan(inputs.shape[1], self._step_s), inputs, rows))
+        self._arrays = ()
+        if ended == REFUSED:
+            raise self._refusal(self._fleets[0], inputs)
 
-    def _share_out(
-        self, pool: ThreadPoolExecutor, others: list[Any], own: Any, shares: Iterator[tuple[int, int]]
-    ) -> int:
-        futures, ended = list[Future[int]](), 0
+    def _prepare(self, arrays: tuple[np.ndarray, ...]) -> None:
+        if self._board[0, sharing.UNFINISHED]:  # after a second Ctrl-C
+            self._finish()
+        self._arrays, steps, leader = (), len(arrays[0]), self._fleets[0]
+        self._board[0, sharing.RANGE_COUNT] = threads = self._threads(steps)
+        leader.most_flights = int(_MANY_STEPS // self._flight_size(steps))
+        self._helping = [*range(1, threads), *[self._workers] * (not leader.most_flights)]
+        for fleet in self._fleets:  # a helper may still be awake from a larger job
+            _aim(fleet, *arrays)
+        self._arrays = arrays
+
+    def _assist(self, helper: int) -> None:
+        """As a method, it keeps the records alive."""
+        self._loop.assist(self._addresses[helper])
+
+    def _wake_helpers(self) -> None:
+        if self._process_id != os.getpid():  # a fork leaves the threads behind
+            self._pool, self._awake = ThreadPoolExecutor(self._workers), dict[int, Future[None]]()
+            self._process_id = os.getpid()
+        for helper in self._helping:
+            if helper not in self._awake or self._awake[helper].done():
+                self._awake[helper] = self._pool.submit(self._assist, helper)
+
+    def _finish(self) -> int:
+        began_s = time.perf_counter()
+        while (ended := self._loop.lead(self._addresses[0])) == sharing.PENDING:
+            if has_unclaimed := self._board[1:, sharing.UNCLAIMED].max() > 0:
+                self._wake_helpers()
+            if not (has_unclaimed and self._fleets[0].most_flights):
+                time.sleep(min(_SHORTEST_NAP_S + 0.01 * (time.perf_counter() - began_s), _LONGEST_NAP_S))
+        return ended
+
+    def _fly(self, arrays: tuple[np.ndarray, ...]) -> int:
+        if arrays is not self._arrays:
+            self._prepare(arrays)
         try:
-            for fleet in others:
-                futures.append(pool.submit(self._work, fleet, shares))
-            if own is not None:
-                ended = self._work(own, shares)
-                futures = [future for future in futures if not future.cancel()]
-            while wait(futures, 0.1).not_done:  # on Windows, only a timed wait sees Ctrl-C
-                pass
-        except BaseException:  # the workers then only fill the rest with NaN
+            if self._post(self._addresses[0]) == REFUSED:
+                return REFUSED
+            self._wake_helpers()
+            return self._finish()
+        except BaseException:  # the rest is then only filled with NaN
             for fleet in self._fleets:
                 fleet.job.last_step = 0
-            if own is not None:
-                self._work(own, shares)
-            wait([future for future in futures if own is None or not future.cancel()])
+            self._fleets[0].most_flights, self._helping = len(self._handles), []
+            self._arrays = (*arrays,)  # they stay alive, but are aimed at anew
+            self._finish()
             raise
-        return ended + sum(future.result() for future in futures)
-
-    def _work(self, fleet: Any, shares: Iterator[tuple[int, int]]) -> int:
-        ended, address = 0, ctypes.addressof(fleet)
-        for fleet.flight, fleet.last_flight in shares:
-            ended += self._loop.step_flights(address)
-        return ended

@@ -8,7 +8,7 @@ from typing import Any
 from aetherion_core.compiled import Buffer, Record, called_at
 from aetherion_core.compiler import platforms, toolchain
 from aetherion_core.compiler.unit import unit_of
-from aetherion_core.studies.flight import fleet, stepping
+from aetherion_core.studies.flight import fleet, sharing, stepping
 
 REFUSED = -1
 _first_use = threading.Lock()
@@ -32,17 +32,30 @@ def call_for_each(addresses: Buffer) -> int:
     return 0
 
 
-def check_inputs(flights: Record) -> int:
-    return REFUSED if fleet.has_bad_input(flights) else 0
+def step_alone(flights: Record) -> int:
+    """Returns how many ended. It is one call, since a call from Python costs half a step."""
+    if fleet.has_bad_input(flights):
+        return REFUSED
+    ended = 0
+    for flight in range(flights.flight_count):
+        ended += fleet.fly_flight(flights, flight)
+    return ended
 
 
-def step_flights(flights: Record) -> int:
-    return fleet.fly_flights(flights)
+def post(flights: Record) -> int:
+    if fleet.has_bad_input(flights):
+        return REFUSED
+    sharing.post(flights)
+    return sharing.PENDING
 
 
-def check_and_step(flights: Record) -> int:
-    """In one call, since a call from Python costs half a step."""
-    return REFUSED if fleet.has_bad_input(flights) else fleet.fly_flights(flights)
+def lead(flights: Record) -> int:
+    return sharing.lead(flights)
+
+
+def assist(flights: Record) -> int:
+    sharing.assist(flights)
+    return 0
 
 
 @cache
@@ -51,9 +64,7 @@ def _library(holds_gil: bool) -> Any:
         take_row: "job",
         step_through: "job",
         call_for_each: "int64_t*",
-        check_inputs: "fleet",
-        step_flights: "fleet",
-        check_and_step: "fleet",
+        **dict.fromkeys((step_alone, post, lead, assist), "fleet"),
     }
     unit = unit_of(
         "the stepping loop", entries, {"job": stepping.JOB, "fleet": fleet.FLEET}, is_exported=True
