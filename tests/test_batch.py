@@ -2,9 +2,11 @@
 
 import _thread
 import copy
+import os
 import runpy
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from master import CONTROLS, PROJECT, TURBULENCE
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies import Batch
+from aetherion_core.studies.batch import crew
 
 OUTPUTS = ["out.alt_m", "out.roll_rad", "out.nz_g", "out.gust_w_m_s"]
 
@@ -36,6 +39,30 @@ def test_each_flight_has_the_fmus_bits_on_any_number_of_workers(load, workers):
         master = load("F16Plant").start({**settings, "vt0_fps": speeds[flight], "turb.seed": flight + 1.0})
         assert np.array_equal(rows[flight], flown(master, inputs[flight]))
     assert batch.time_s == pytest.approx(0.8) and np.array_equal(batch.read(), rows[:, -1])
+
+
+@pytest.mark.parametrize("workers", [2, 7])
+def test_threads_fly_each_flight_once_whether_they_are_awake_or_not(workers, monkeypatch):
+    """Steps and rollouts of every size, with pauses, while flights land."""
+    monkeypatch.setattr(crew, "_MANY_STEPS", 40)  # so that the caller's thread sometimes only waits
+    random, starts = np.random.default_rng(workers), {"alt0_ft": np.linspace(1, 900, 450), "gamma0_deg": -3}
+    alone, shared = (Batch("F16Plant", 450, starts, [], OUTPUTS, workers=each) for each in (1, workers))
+    for steps in random.choice([0, 1, 3, 45], 80, p=[0.7, 0.1, 0.15, 0.05]).tolist():
+        rows = [batch.rollout(steps=steps) if steps else batch.step() for batch in (shared, alone)]
+        assert np.array_equal(*rows, equal_nan=True) and shared.reasons == alone.reasons
+        time.sleep(random.choice([0.0, 0.002]))
+    assert np.array_equal(shared.time_s, alone.time_s) and 10 < len(shared.reasons) < 440
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_flies_its_copy():
+    batch = Batch("F16Plant", 2, outputs=["out.alt_m"], step_s=1.0, workers=2)
+    batch.rollout(steps=500)
+    if not (child := os.fork()):
+        signal.alarm(60)
+        os._exit(int(not np.isfinite(batch.rollout(steps=500)).all()))
+    assert os.waitpid(child, 0)[1] == 0 and batch.time_s.tolist() == [500, 500]
 
 
 @pytest.mark.parametrize("shape", [(5, 4), (1, 5, 4), (3, 1, 4), (4,), (3, 5, 1), ()])

@@ -18,7 +18,7 @@ from master import COMMAND, PROJECT, aetherion
 from aetherion_core import studies
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies.models import built_in_archives
-from aetherion_core.studies.monte_carlo import packing, statistics, sweeping
+from aetherion_core.studies.monte_carlo import packing, statistics, sweeping, workers
 from aetherion_core.studies.scenario import Dispersion
 
 GUSTY, SHORT = PROJECT / "examples" / "gusty_turn.toml", {"duration_s": 12.0}
@@ -71,6 +71,8 @@ def test_a_run_inherits_nothing_from_those_before_it(tmp_path, monkeypatch, no_s
         stops = [{{ port = "out.vt_m_s", above = 190, from_s = 0.3 }}]
         dispersions = {{ vt0_fps = {{ grid = [50, 560, 700] }}, alt0_ft = {{ grid = [5000, 3] }} }}
     """)
+    monkeypatch.setattr(sweeping, "SHARE_S", 1e3)  # so that shares grow, and fly in groups, on any machine
+    monkeypatch.setattr(workers, "_SHARES_A_THREAD", 1)
     shared = studies.sweep(tmp_path / "mixed.toml", 150, tmp_path / "shared", workers=1).runs
     assert set(shared["status"]) == {"ok", "ground", "failed"} and shared["stopped_by"].nunique() == 2
     monkeypatch.setattr(sweeping, "SHARE_S", 0.0)

@@ -25,10 +25,12 @@ from aetherion_core.studies.rig import Rig
 _FEW_STEPS, _MANY_STEPS, _USUAL_STEP_S = 64, 20_000, 0.02
 _SHORTEST_NAP_S, _LONGEST_NAP_S = 5e-5, 0.01
 _Fleet: Any = np.ctypeslib.as_ctypes_type(FLEET)  # type: ignore[arg-type]
-_give_way = (
-    ctypes.windll.kernel32.SwitchToThread if sys.platform == "win32" else ctypes.CDLL(None).sched_yield
-)
 _ROUNDING = 1e-6  # as the FMUs allow past an input's limit
+
+if sys.platform == "win32":
+    _give_way = ctypes.windll.kernel32.SwitchToThread
+else:
+    _give_way = ctypes.CDLL(None).sched_yield
 
 
 def limits_of(variable: Any) -> tuple[float, float, bool]:
