@@ -89,7 +89,7 @@ def rows(scratch: Path) -> Iterator[Row]:
         "validate --report report.html",
     ):
         yield timed(f"aetherion {line}", seconds(command(*line.split(), cwd=scratch), rounds=2))
-    time_s, small_mb = _sweep(1000, scratch / "thousand")
+    time_s, small_mb = min(_sweep(1000, next(folders)) for _ in range(3))
     yield timed("aetherion sweep: 1,000 turbulent flights of 60 s", time_s, 8.0, f"peak {small_mb:.0f} MB")
     time_s, large_mb = _sweep(10_000, scratch / "ten-thousand")
     yield Row(

@@ -1,5 +1,7 @@
 """The `aetherion` command. Each command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -55,6 +57,9 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a job that is stopped keeps its rows
+    # Searching the libraries' objects for garbage, as they load and at the exit, is a fifth of a short job.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="aetherion")
     except AetherionError as error:
