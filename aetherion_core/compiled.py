@@ -5,15 +5,14 @@ allocate: vectors are tuples, and storage is a NumPy record. Numba cannot type `
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
-Record: TypeAlias = Any  # a NumPy record of doubles, or a group of fields within one
-Buffer: TypeAlias = Any  # an array, or in machine code a bare pointer: it can only be indexed
-Lanes: TypeAlias = Any  # an array of LANE_COUNT doubles, or in machine code a vector register
-Fields: TypeAlias = list[Any]  # a NumPy structured dtype's description
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Record = Any  # a NumPy record of doubles, or a group of fields within one
+type Buffer = Any  # an array, or in machine code a bare pointer: it can only be indexed
+type Lanes = Any  # an array of LANE_COUNT doubles, or in machine code a vector register
+type Fields = list[Any]  # a NumPy structured dtype's description
 
 LANE_COUNT = 4
 COMPILED, INLINED, CHECKED, EMBEDDED, LINKED, LINKED_TABLE, BUILT_IN = (
@@ -21,7 +20,7 @@ COMPILED, INLINED, CHECKED, EMBEDDED, LINKED, LINKED_TABLE, BUILT_IN = (
 )  # fmt: skip
 
 
-def marked(function: Function, kind: str, *details: Any) -> Function:
+def marked[Function: Callable[..., Any]](function: Function, kind: str, *details: Any) -> Function:
     vars(function)["mark"] = (kind, *details)
     return function
 
@@ -31,20 +30,20 @@ def mark_of(value: Any) -> tuple[Any, ...]:
     return getattr(value, "__dict__", {}).get("mark", ()) if callable(value) else ()
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     return marked(function, COMPILED)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     return marked(function, INLINED)
 
 
-def checked(function: Function) -> Function:
+def checked[Function: Callable[..., Any]](function: Function) -> Function:
     """Inlined, and as in Python it raises on an index out of range or a division by zero."""
     return marked(function, CHECKED)
 
 
-def _built_in(function: Function) -> Function:
+def _built_in[Function: Callable[..., Any]](function: Function) -> Function:
     """compiler/intrinsics.py has this function's machine code."""
     return marked(function, BUILT_IN)
 

@@ -13,13 +13,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeAlias
 
 from platformdirs import user_cache_path
 
 from aetherion_core.errors import AetherionError
 
-Location: TypeAlias = str | os.PathLike[str]
+type Location = str | os.PathLike[str]
 
 # A draft's name says who writes it, so that a later process can tell when its writer was killed.
 _DRAFT = re.compile(r"\.[0-9a-f]{32}(?:-(?P<host>[0-9a-f]{8})-(?P<process>\d+))?\.draft")

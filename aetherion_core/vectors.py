@@ -1,14 +1,13 @@
 """Three-vectors and 3x3 matrices as tuples, which compile to registers."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
 from aetherion_core.compiled import Buffer, inlined
 
-Vec3: TypeAlias = tuple[float, float, float]
-Mat3: TypeAlias = tuple[Vec3, Vec3, Vec3]  # rows
+type Vec3 = tuple[float, float, float]
+type Mat3 = tuple[Vec3, Vec3, Vec3]  # rows
 
 ZERO: Vec3 = (0.0, 0.0, 0.0)
 _ARCTANGENT = np.array([(-1.0) ** n / (2 * n + 1) for n in range(12)])

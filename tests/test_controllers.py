@@ -164,7 +164,9 @@ def test_a_sweep_disperses_the_controller_and_keeps_it(stock, native, tmp_path):
     moved = replace(stock, controller=str(shutil.copy(stock.controller, tmp_path)))
     vary = {"gain": Dispersion("grid", (0.0, 1.0, -1.0))}
     runs = studies.sweep(moved, 3, tmp_path / "out", vary=vary, workers=1).runs
-    assert runs["controller.gain"].tolist() == [0, 1, -1] and "math domain error" in runs["reason"][2]
+    assert (
+        runs["controller.gain"].tolist() == [0, 1, -1] and "expected a nonnegative input" in runs["reason"][2]
+    )
     assert runs["out.beta_deg:max"][0] > runs["out.beta_deg:max"][1]
     shutil.copy(native.controller, moved.controller)
     assert studies.replay(tmp_path / "out", 1)["out.beta_deg"].iloc[-1] == runs["out.beta_deg:final"][1]

@@ -6,6 +6,7 @@ import pytest
 from aetherion_core import studies
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies import Command, Dispersion, Scenario
+from aetherion_core.studies.monte_carlo.draws import stream
 
 pytestmark = pytest.mark.usefixtures("no_sweep_plot")
 AIRCRAFT = "build --name A --aero a.dml --prop p.dml --inertia i.dml"
@@ -78,6 +79,12 @@ def test_an_input_that_is_set_to_its_default_takes_effect():
     scenario = Scenario("F16ClosedLoop", duration_s=40, parameters={"heading0_deg": 60})
     rows = studies.run(scenario, {"cmd.baseChiCmd_deg": 45})
     assert np.degrees(rows["out.yaw_rad"].iloc[-1]) == pytest.approx(45, abs=1)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2**32, 2**128 - 1, 2**128, 3**200])
+def test_a_ports_stream_is_the_one_that_numpy_spawns(seed):
+    spawned = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(99_999, *"gain_é".encode())))
+    assert stream(seed, 99_999, "gain_é").bytes(32) == spawned.bytes(32)
 
 
 def test_one_more_dispersion_changes_no_other_draw(tmp_path):

@@ -27,13 +27,13 @@ def _deck_files(slave: Any, folder: Location | None) -> dict[Path, bytes]:
     return {path: read_limited(path) for path in paths}
 
 
-def _composed(slave: Any, files: dict[Path, bytes]) -> "System":
+def _composed(slave: Any, files: dict[Path, bytes]) -> System:
     from aetherion_core.daveml import Deck
 
     return slave.compose(*(Deck(path, content) for path, content in files.items()))
 
 
-def system_of(slave: Any, decks: Location | None = None) -> "System":
+def system_of(slave: Any, decks: Location | None = None) -> System:
     return _composed(slave, _deck_files(slave, decks))
 
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, TypeAlias
+from typing import Any
 
 from aetherion_core.assembly.netlist import Part, Word
 from aetherion_core.assembly.source import Source, definition_of, is_helper
@@ -14,7 +14,7 @@ from aetherion_core.modelling.fields import MEMORY
 from aetherion_core.modelling.places import Place
 
 # The words that a value depends on. For a tuple, that is known item by item.
-Value: TypeAlias = frozenset[Word] | tuple["Value", ...]
+type Value = frozenset[Word] | tuple[Value, ...]
 NOTHING: frozenset[Word] = frozenset()
 
 
@@ -36,7 +36,7 @@ def spread(shape: Any, value: Value) -> list[frozenset[Word]]:
 
 def _merged(a: Value, b: Value) -> Value:
     if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
-        return tuple(map(_merged, a, b))
+        return tuple(map(_merged, a, b, strict=True))
     return flat(a, b)
 
 
@@ -61,7 +61,7 @@ class _Path:
     values: dict[Any, Value]
     certain: set[Any]  # the keys that every way to here has set
 
-    def copy(self) -> "_Path":
+    def copy(self) -> _Path:
         return _Path(dict(self.values), set(self.certain))
 
 

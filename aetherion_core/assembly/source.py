@@ -145,7 +145,7 @@ class Source:
                         if isinstance(step, slice) and isinstance(index, tuple):
                             raise self.error(node, "compiled code cannot slice a matrix. Index its rows.")
                         whole = whole[step]
-                except (IndexError, TypeError):
+                except IndexError, TypeError:
                     raise self.error(node, f"{ast.unparse(node)} is out of the range of {name}.") from None
                 return name, whole
             return name, None

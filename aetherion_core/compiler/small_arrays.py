@@ -55,14 +55,14 @@ class _Value:
 
     __add__, __sub__, __mul__, __truediv__ = map(_binary, ("fadd", "fsub", "fmul", "fdiv"))
 
-    def __neg__(self) -> "_Value":
+    def __neg__(self) -> _Value:
         return _Value(self.builder, self.builder.fneg(self.value))
 
-    def __pow__(self, other: "_Value") -> "_Value":
+    def __pow__(self, other: _Value) -> _Value:
         power = self.builder.module.declare_intrinsic("llvm.pow", [ir.DoubleType()])
         return _Value(self.builder, self.builder.call(power, [self.value, other.value]))
 
-    def unless(self, comparison: str, other: "_Value") -> "_Value":
+    def unless(self, comparison: str, other: _Value) -> _Value:
         """`other` if the comparison holds, and otherwise this value, NaN included."""
         holds = self.builder.fcmp_ordered(comparison, self.value, other.value)
         return _Value(self.builder, self.builder.select(holds, other.value, self.value))

@@ -13,7 +13,7 @@ from functools import cache, partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import aetherion_core
 from aetherion_core import cache as stored
@@ -21,7 +21,7 @@ from aetherion_core.compiler.complaints import explained
 from aetherion_core.compiler.platforms import Platform, Target
 from aetherion_core.compiler.unit import Unit
 
-Report: TypeAlias = Callable[[str], None]
+type Report = Callable[[str], None]
 
 CORE_FOLDER = Path(aetherion_core.__file__).parent
 

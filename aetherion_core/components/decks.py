@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from aetherion_core.modelling.component import sheet_of
 from aetherion_core.modelling.equations import Equations
 from aetherion_core.modelling.fields import each
 
-Offers: TypeAlias = Mapping[Signal, str]  # for each signal that a deck may take, the field that has it
+type Offers = Mapping[Signal, str]  # for each signal that a deck may take, the field that has it
 
 _FLOW: Offers = {
     signals.AIRSPEED: "airflow.speed_m_s",

@@ -27,9 +27,9 @@ def _is_number(value: Any) -> bool:
 
 def _curve(thrust_N: Any, burn_s: Any, isp_s: Any, propellant_kg: float) -> np.ndarray:
     """Rows of time and thrust."""
-    if np.isscalar(thrust_N):
+    if isinstance(thrust_N, int | float | str | np.generic):
         _require(
-            _is_number(thrust_N) and np.greater(thrust_N, 0.0),
+            _is_number(thrust_N) and float(thrust_N) > 0.0,
             f"thrust_N must be above zero, not {thrust_N!r}",
         )
         _require((burn_s is None) != (isp_s is None), "constant thrust needs one of burn_s and isp_s")
@@ -42,7 +42,7 @@ def _curve(thrust_N: Any, burn_s: Any, isp_s: Any, propellant_kg: float) -> np.n
     )
     try:
         curve = np.array(thrust_N, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         curve = np.zeros(0)
     is_table = curve.ndim == 2 and curve.shape[1] == 2 and 0 < len(curve) <= _MOST_POINTS
     _require(is_table, f"thrust_N must be a number, or up to {_MOST_POINTS:,} pairs of time and thrust")

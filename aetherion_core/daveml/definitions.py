@@ -4,14 +4,13 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
 from aetherion_core.errors import AetherionError, suggestion
 
 # A number, a varID, or (operator, operand, ...).
-Expression: TypeAlias = "float | str | tuple[Expression, ...]"
+type Expression = float | str | tuple[Expression, ...]
 
 
 class DeckError(AetherionError):
@@ -78,7 +77,7 @@ class Variable:
     marked_state: bool
     sign: str
     axis_system: str
-    calculation: "Expression | None" = None
+    calculation: Expression | None = None
     lookup: Lookup | None = None
     uses: dict[str, int] = field(default_factory=dict)  # varID -> line that refers to it
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from lxml import etree
@@ -11,7 +11,7 @@ from lxml import etree
 from aetherion_core.daveml.definitions import DeckError
 from aetherion_core.errors import suggestion
 
-Element: TypeAlias = Any
+type Element = Any
 
 MAX_FILE_BYTES = 64 * 2**20
 MAX_TAGS = 1_000_000

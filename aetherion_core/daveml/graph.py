@@ -1,7 +1,5 @@
 """An expression graph, which shares equal subexpressions and so every breakpoint search."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import Any

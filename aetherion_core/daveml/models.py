@@ -1,7 +1,7 @@
 """Typed access to aerodynamic, propulsion, control and inertia decks. Inputs may be NumPy arrays."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from aetherion_core import units
 from aetherion_core.daveml import signals
@@ -13,7 +13,7 @@ from aetherion_core.daveml.program import Program
 from aetherion_core.daveml.signals import Signal
 from aetherion_core.files import Location
 
-Value: TypeAlias = Any  # a float, or an array of them
+type Value = Any  # a float, or an array of them
 
 
 def _program(binding: Binding, inputs: list[Signal], outputs: tuple[Signal, ...]) -> Program:

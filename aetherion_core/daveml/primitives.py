@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable
 from functools import reduce
 from operator import add
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from aetherion_core.daveml.kernels import SCALAR_KERNELS
 
 # From a node and its operands' derivatives (None where zero) to the node's derivative.
-Rule: TypeAlias = Callable[[Any, list[Any]], Any]
+type Rule = Callable[[Any, list[Any]], Any]
 
 
 class Primitive(NamedTuple):

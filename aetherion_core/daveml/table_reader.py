@@ -64,7 +64,7 @@ class TableReader:
             raise document.fault(element, cause)
         ends = [*inputs, output]
         variables = [self._variable(end) for end in ends]
-        arguments, result = tuple(map(self._argument, inputs, variables)), variables[-1]
+        arguments, result = tuple(map(self._argument, inputs, variables[:-1], strict=True)), variables[-1]
         for reference, argument in zip(inputs, arguments, strict=True):
             if table.points is not None and argument.interpolate != "linear":
                 cause = f"interpolate={argument.interpolate!r} is not supported on an ungridded table"

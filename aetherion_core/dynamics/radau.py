@@ -5,7 +5,6 @@ The stages go through all of it side by side, each in a lane of a vector registe
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 from aetherion_core.compiled import (
     Buffer,
@@ -34,7 +33,7 @@ from aetherion_core.vectors import dot, load, store
 
 # From the record's words, which hold the states, to their rates in the buffer. Returns a fault number.
 # For the attitude it gives the body's rates against the Earth.
-Rates: TypeAlias = Callable[[Buffer, Buffer], int]
+type Rates = Callable[[Buffer, Buffer], int]
 
 MAX_ITERATIONS = 7
 _SAME_STEP = 1e-3  # relative; the matrices and the first guess tolerate this much

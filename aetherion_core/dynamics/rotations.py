@@ -1,12 +1,11 @@
 """Attitude: quaternions (scalar first), matrices, ZYX Euler angles and Cayley coordinates."""
 
 import math
-from typing import TypeAlias
 
 from aetherion_core.compiled import Buffer, compiled, inlined
 from aetherion_core.vectors import Mat3, Vec3, add, angle, cross, dot, product, scale, transpose
 
-Quaternion: TypeAlias = tuple[float, float, float, float]
+type Quaternion = tuple[float, float, float, float]
 
 
 @inlined

@@ -1,7 +1,6 @@
 """The Earth's figure and gravitation, in Earth-centred, Earth-fixed (ECEF) axes."""
 
 import math
-from typing import TypeAlias
 
 from aetherion_core.compiled import compiled, inlined
 from aetherion_core.vectors import Mat3, Vec3, angle, dot, scale
@@ -13,7 +12,7 @@ J2 = 1.08262982e-3
 ROTATION_RAD_S = 7.292115e-5
 
 # The equator's radius, the flattening, the eccentricity's square, and 3/2 J2 times the radius's square.
-Figure: TypeAlias = tuple[float, float, float, float]
+type Figure = tuple[float, float, float, float]
 WGS_84: Figure = (RADIUS_M, FLATTENING, FLATTENING * (2.0 - FLATTENING), 1.5 * J2 * RADIUS_M**2)
 SPHERE: Figure = (6371007.1809, 0.0, 0.0, 0.0)  # of the same area, as in NASA's cases 4 and 5
 

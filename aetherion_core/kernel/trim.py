@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from aetherion_core.kernel.tables import row
 from aetherion_core.vectors import clamp
 
 # Reads the unknowns from the record's words, and puts the conditions in the buffer. Returns a fault.
-Imbalance: TypeAlias = Callable[[Buffer, Buffer], int]
+type Imbalance = Callable[[Buffer, Buffer], int]
 
 UNKNOWN = row("slot", "switch", "too_low", "too_high", reals=("minimum", "maximum", "longest_move"))
 ALWAYS = -1  # in place of the slot of a switch

@@ -59,7 +59,7 @@ class Component:
         for name, field in fields.items():
             self._sheet.declare(name, field)
 
-    def among(self, parts: Mapping[str, "Component"]) -> "Component":
+    def among(self, parts: Mapping[str, Component]) -> Component:
         """What to build in this one's place, given the system's parts by name."""
         return self
 

@@ -19,7 +19,7 @@ class Equations:
         self.reads += [(name, index) for index in range(size)]
         return [self.graph.input() for _ in range(size)]
 
-    def define(self, outputs: Mapping[str, Sequence[Node | float]]) -> "Equations":
+    def define(self, outputs: Mapping[str, Sequence[Node | float]]) -> Equations:
         self.writes = [(name, index) for name, nodes in outputs.items() for index in range(len(nodes))]
         self.program = Program(self.graph, [self.graph.node(n) for nodes in outputs.values() for n in nodes])
         return self

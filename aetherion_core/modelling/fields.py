@@ -3,16 +3,15 @@
 import math
 import sys
 from collections.abc import Sequence
-from typing import Any, ClassVar, Generic, Self, TypeAlias, TypedDict, TypeVar, Unpack, overload
+from typing import Any, ClassVar, Self, TypedDict, Unpack, overload
 
 import numpy as np
 
 from aetherion_core.modelling.places import ModelError, caller
 
-Text: TypeAlias = str | tuple[str, ...]  # for a vector, it may be one for each element
-Shape: TypeAlias = int | tuple[int, int]
-Vector: TypeAlias = Any  # has NumPy's arithmetic
-Value = TypeVar("Value")
+type Text = str | tuple[str, ...]  # for a vector, it may be one for each element
+type Shape = int | tuple[int, int]
+type Vector = Any  # has NumPy's arithmetic
 
 INPUT, OUTPUT, PARAMETER, STATE, MEMORY, UNKNOWN, CONDITION = (
     "Input", "Output", "Parameter", "State", "Memory", "Unknown", "Condition",
@@ -36,8 +35,8 @@ class Options(TypedDict, total=False):
     trim: (
         str | float
     )  # what an input or parameter is during the trim: an Unknown, which it then follows, or a number
-    rests_at: "Field[Any]"  # what a state starts at, and is during the trim
-    when: "Field[Any]"  # an Unknown or a Condition counts only while this parameter or state is not 0
+    rests_at: Field[Any]  # what a state starts at, and is during the trim
+    when: Field[Any]  # an Unknown or a Condition counts only while this parameter or state is not 0
     discrete: bool  # a state that `derivative` does not cover
     is_tally: bool  # a state that others drive, but that barely acts back on them, so it is solved on its own
     gates: str  # a state: while it is 0, that method is passed over, and what it reads is not computed
@@ -48,7 +47,7 @@ class Options(TypedDict, total=False):
     stored_as: str  # its name in checkpoints
 
 
-class Field(Generic[Value]):
+class Field[Value]:
     kind: ClassVar[str]
     is_attitude: ClassVar[bool] = False
     is_array: ClassVar[bool] = False  # read by index where it lies, and never as a whole
@@ -71,7 +70,7 @@ class Field(Generic[Value]):
         if default is not None:
             try:
                 self.defaults = np.broadcast_to(np.array(default, float), self.shape).ravel().tolist()
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 cause = f"the default {default!r} must be a number, or numbers in the field's shape."
                 raise ModelError(self.place, cause) from None
 

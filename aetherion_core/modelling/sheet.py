@@ -19,9 +19,9 @@ class Wire(float):
     it, which is how that mistake is caught.
     """
 
-    end: tuple["Sheet", str, int]
+    end: tuple[Sheet, str, int]
 
-    def __new__(cls, value: float, end: tuple["Sheet", str, int]) -> "Wire":
+    def __new__(cls, value: float, end: tuple[Sheet, str, int]) -> Wire:
         wire = super().__new__(cls, value)
         wire.end = end
         return wire

@@ -29,7 +29,7 @@ class System:
         self,
         name: str,
         /,
-        *parts: "Component | System",
+        *parts: Component | System,
         description: str = "",
         ports: Sequence[str] | None = None,
         step_s: float | None = None,
@@ -59,7 +59,7 @@ class System:
                 self.listed[part_name] = set(ports)
 
     @classmethod
-    def of(cls, component: Component, name: str = "") -> "System":
+    def of(cls, component: Component, name: str = "") -> System:
         """One component as an FMU, whose ports have the names of its fields. Unwired inputs start at 0.
 
         Args:

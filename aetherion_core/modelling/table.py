@@ -24,7 +24,7 @@ class Table:
     def __init__(self, *arrays: Any) -> None:
         try:
             *axes, values = (np.array(array, float) for array in arrays)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ModelError(
                 caller(), "a Table takes breakpoints and values, in rows of equal length."
             ) from None

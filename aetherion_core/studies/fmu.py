@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import fmpy
 
@@ -19,8 +19,6 @@ from aetherion_core.studies import angles
 MAX_UNPACKED_BYTES = 2**30
 _LARGEST_INTEGER = 2**31 - 1
 
-_Value = TypeVar("_Value")
-
 
 def match_name(name: str, known: Iterable[str], kind: str) -> str:
     """The known name that `name` is, apart from case and padding."""
@@ -31,9 +29,9 @@ def match_name(name: str, known: Iterable[str], kind: str) -> str:
     return matches[0]
 
 
-def given_once(pairs: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
+def given_once[Value](pairs: Iterable[tuple[str, Value]]) -> dict[str, Value]:
     """As a table. Of two values for one name, the first could not take effect."""
-    table: dict[str, _Value] = {}
+    table: dict[str, Value] = {}
     for name, value in pairs:
         if name in table:
             raise AetherionError(f"{name} is given twice.")
@@ -64,7 +62,7 @@ class Ports:
     def port(self, name: str) -> str:
         return name if name in self.variables else match_name(name, self.variables, f"port of {self.name}:")
 
-    def by_port(self, values: Mapping[str, _Value]) -> dict[str, _Value]:
+    def by_port[Value](self, values: Mapping[str, Value]) -> dict[str, Value]:
         """With the names as the FMU spells them. Two spellings of one port are refused."""
         if values.keys() <= self.variables.keys():
             return dict(values)

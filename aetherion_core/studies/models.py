@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import fmus
 from aetherion_core import cache as stored
@@ -20,7 +20,7 @@ from aetherion_core.studies.rig import Rig, rigged
 if TYPE_CHECKING:
     from aetherion_core.modelling import System
 
-ModelSource: TypeAlias = "str | Path | System"
+type ModelSource = str | Path | System
 BUILT_IN = {slave.__name__: slave for slave in (*fmus.SLAVES, *fmus.BODIES)}
 
 _log = logging.getLogger("aetherion")
@@ -65,7 +65,7 @@ def _open_built_in(name: str) -> Fmu:
     return opened(built_in_archives([name])[0].read_bytes())
 
 
-def _open_system(system: "System", uncompiled: bool) -> Fmu:
+def _open_system(system: System, uncompiled: bool) -> Fmu:
     from aetherion_core.assembly.assembled import Assembly
     from aetherion_core.assembly.packing import model_of
     from aetherion_core.assembly.uncompiled import UncompiledLibrary

@@ -17,6 +17,7 @@ from aetherion_core.fmi.library import Instance
 from aetherion_core.studies.flight import sharing, stepping
 from aetherion_core.studies.flight.fleet import FLEET
 from aetherion_core.studies.flight.loop_library import REFUSED, compiled_loop
+from aetherion_core.studies.flight.structures import structure_of
 from aetherion_core.studies.flight.transfers import connect
 from aetherion_core.studies.rig import Rig
 
@@ -24,7 +25,7 @@ from aetherion_core.studies.rig import Rig
 # thread comes back to Python, to see Ctrl-C.
 _FEW_STEPS, _MANY_STEPS, _USUAL_STEP_S = 64, 20_000, 0.02
 _SHORTEST_NAP_S, _LONGEST_NAP_S = 5e-5, 0.01
-_Fleet: Any = np.ctypeslib.as_ctypes_type(FLEET)  # type: ignore[arg-type]
+_Fleet = structure_of(FLEET)
 _ROUNDING = 1e-6  # as the FMUs allow past an input's limit
 
 if sys.platform == "win32":

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,7 @@ from aetherion_core.studies.rig import rigged
 from aetherion_core.studies.scenario.schedule import MAX_RECORDED_VALUES, usual
 from aetherion_core.studies.scenario.settings import SEED_PORT, require_free
 
-Chosen: TypeAlias = ArrayLike | slice | None  # a flight's number, several, a mask, a slice, or all
+type Chosen = ArrayLike | slice | None  # a flight's number, several, a mask, a slice, or all
 MAX_FLIGHTS, MAX_WORKERS, _LONGEST_STEP_S = 100_000, 1024, 1e6
 
 
@@ -34,7 +34,7 @@ def _require_count(name: str, value: Any, most: int) -> None:
 def _numbers(name: str, values: ArrayLike | None) -> np.ndarray:
     try:
         return np.asarray(values).astype(float, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise AetherionError(f"{name} must be an array of real numbers, not {values!r:.60}.") from None
 
 
@@ -159,7 +159,7 @@ class Batch:
         with self._in_use:
             try:
                 np.copyto(crew.step_inputs, inputs)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise self._wrong_shape(_numbers("The inputs", inputs).shape) from None
             try:
                 ended = crew.step()
@@ -272,7 +272,7 @@ class Batch:
             self._crew.statuses[flight], self.reasons[flight] = ENDED, str(error)
 
     @overload
-    def save(self, flights: int | np.integer) -> bytes: ...
+    def save(self, flights: int | np.integer) -> bytes: ...  # type: ignore[overload-overlap]
     @overload
     def save(self, flights: Chosen = None) -> list[bytes]: ...
     def save(self, flights: Chosen = None) -> bytes | list[bytes]:

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
 from aetherion_core.errors import AetherionError
 from aetherion_core.studies.models import ModelSource
 
-Range: TypeAlias = tuple[float, float]
-Columns: TypeAlias = Mapping[str, np.ndarray]  # each has a number for every flight
+type Range = tuple[float, float]
+type Columns = Mapping[str, np.ndarray]  # each has a number for every flight
 
 
 def closeness(now: Columns) -> np.ndarray:

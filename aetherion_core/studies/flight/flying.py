@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TypeAlias, cast
+from typing import cast
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from aetherion_core.studies.flight.stepper import Stepper, give_head_start
 from aetherion_core.studies.rig import CONTROLLER, MODEL
 from aetherion_core.studies.scenario.definition import Command
 
-Progress: TypeAlias = Callable[[int, int], None]  # done, of how many
+type Progress = Callable[[int, int], None]  # done, of how many
 
 _AT_IMPACT = [
     "out.on_ground",

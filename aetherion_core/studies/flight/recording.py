@@ -6,7 +6,6 @@ The loop counts its own rows, so an interrupt loses none. In a file, they also o
 import math
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,10 +22,11 @@ from aetherion_core.studies.flight.stepping import (
     VALUE,
     WHEN,
 )
+from aetherion_core.studies.flight.structures import structure_of
 from aetherion_core.studies.scenario.requirements import Requirement
 from aetherion_core.studies.scenario.schedule import Schedule
 
-_Job: Any = np.ctypeslib.as_ctypes_type(JOB)  # type: ignore[arg-type]
+_Job = structure_of(JOB)
 
 
 def _block(size: int, file: Path | None) -> np.ndarray:

@@ -49,7 +49,7 @@ class SavedRun:
         write_whole(path, text)
 
     @classmethod
-    def read(cls, path: Path) -> "SavedRun":
+    def read(cls, path: Path) -> SavedRun:
         refusal = AetherionError(
             f"{path} is not a checkpoint of `aetherion run`, or is truncated or damaged."
         )
@@ -61,7 +61,7 @@ class SavedRun:
             is_known = version in range(1, FORMAT_VERSION + 1)
             if is_known and (kind, document["crc32"]) == (FORMAT, _checksum(content)):
                 return cls(**{**content, **{key: base64.b64decode(content.get(key, "")) for key in _STATES}})
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except ValueError, KeyError, TypeError, AttributeError, RecursionError:
             raise refusal from None
         if kind == FORMAT and not is_known:
             raise AetherionError(

@@ -5,6 +5,14 @@ import numpy as np
 from aetherion_core.studies.scenario.schedule import Schedule
 from aetherion_core.studies.scenario.settings import SEED_PORT
 
+_POOL_BITS = 128  # NumPy pads a seed to this before it adds a spawn key
+
+
+def stream(seed: int, number: int, port: str) -> np.random.Generator:
+    """That of SeedSequence(seed, spawn_key=(number, *port.encode())), which takes four times as long."""
+    seed_words = [(seed >> bit) & 0xFFFFFFFF for bit in range(0, max(seed.bit_length(), _POOL_BITS), 32)]
+    return np.random.default_rng(np.array([*seed_words, number, *port.encode()], np.uint32))
+
 
 def draw(schedule: Schedule, seed: int, number: int, shares_stream: bool) -> dict[str, float]:
     """Each port has its own stream, and each grid repeats those before it, so one more changes no other.
@@ -22,7 +30,6 @@ def draw(schedule: Schedule, seed: int, number: int, shares_stream: bool) -> dic
             values[name] = float(numbers[position])
             continue
         if not shares_stream:
-            key = np.array([number, *name.encode()], np.uint32)  # as one array, it is read far sooner
-            random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[key]))  # type: ignore[list-item]
+            random = stream(seed, number, name)
         values[name] = float(getattr(random, kind)(*numbers))
     return values

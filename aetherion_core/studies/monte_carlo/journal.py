@@ -68,7 +68,7 @@ class Journal:
             try:
                 self.definition = {**implied, **json.loads(text)}
                 self.scenario = _scenario_from_json(self.definition["scenario"])
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 raise AetherionError(f"{path} is damaged: its scenario cannot be read.") from None
 
     @contextmanager
@@ -164,7 +164,7 @@ class Journal:
         )
         try:
             return packing.unpack(*found.fetchone())
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             raise AetherionError(
                 f"{self.folder / FILE_NAME} is damaged: a run's history cannot be read."
             ) from None
@@ -224,7 +224,9 @@ def opened(folder: Path, to_write: bool = False) -> Iterator[Journal]:
     # With no host between the slashes, so that a Windows share is a path.
     uri = "file:///" + path.absolute().as_uri().removeprefix("file:").removeprefix("///")
     try:
-        with closing(sqlite3.connect(f"{uri}?{options}", 60.0, isolation_level=None, uri=True)) as database:
+        with closing(
+            sqlite3.connect(f"{uri}?{options}", timeout=60.0, isolation_level=None, uri=True)
+        ) as database:
             journal = Journal(folder, database)
             if not (to_write or journal.definition):
                 raise AetherionError(f"{refusal}: its {FILE_NAME} is empty.")

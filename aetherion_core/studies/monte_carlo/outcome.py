@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from aetherion_core.studies.scenario.schedule import Schedule
 HISTORY_INTERVALS = 200  # a run's history is kept at about this many times; its extremes use every step
 SHARE_S = 0.1  # runs that are quicker than this fly several to a task
 _VALUES_A_SHARE = 100_000
-Share: TypeAlias = Sequence[tuple[int, Mapping[str, float]]]  # each run's number, and its values
+type Share = Sequence[tuple[int, Mapping[str, float]]]  # each run's number, and its values
 
 
 class Outcome(NamedTuple):

@@ -40,7 +40,7 @@ def require_no_rows_before(path: Path, time_s: float) -> None:
     """A resumed run has no rows before its checkpoint, so it must not replace a result that has."""
     try:
         first_s = _first_time_s(path)
-    except (OSError, ValueError, LookupError):  # it is no result
+    except OSError, ValueError, LookupError:  # it is no result
         return
     if first_s < round(time_s, 10):
         raise AetherionError(

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from aetherion_core.errors import AetherionError, suggestion
 from aetherion_core.files import Location
@@ -22,7 +22,7 @@ from aetherion_core.studies.scenario.input_table import read_inputs
 from aetherion_core.studies.scenario.requirements import Requirement, Stop
 from aetherion_core.studies.scenario.sounding import read_sounding
 
-ScenarioSource: TypeAlias = Scenario | Location
+type ScenarioSource = Scenario | Location
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 4 * 2**20
