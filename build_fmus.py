@@ -9,6 +9,10 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent
+TOO_OLD = (
+    f"The build needs Python 3.14 or later, and {sys.executable} is {platform.python_version()}. "
+    "Run it with a newer one, after deleting any .venv that this one made."
+)
 NO_WHEEL = (
     "This Python is for Intel Macs, and the Numba that the build needs has no wheel for it. "
     "On Apple silicon, use an arm64 Python. Otherwise build on another machine with --platform darwin64: "
@@ -40,6 +44,8 @@ def run_in_own_environment() -> int:
 
 
 if __name__ == "__main__":
+    if sys.version_info < (3, 14):
+        sys.exit(TOO_OLD)
     if not has_dependencies():
         if (sys.platform, platform.machine()) == ("darwin", "x86_64"):
             sys.exit(NO_WHEEL)

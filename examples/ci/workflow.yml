@@ -8,7 +8,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version: "3.15"
       - run: pip install .
       - run: aetherion sweep examples/ci/damper.toml --runs 200 -o results
       - uses: actions/upload-artifact@v4
