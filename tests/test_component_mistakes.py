@@ -1,12 +1,13 @@
 """Each mistake in a file of components is refused with its file, its line, and what to do."""
 
 import re
+import sys
 import textwrap
 
 import pytest
 from master import aetherion
 
-from aetherion_core import builds
+from aetherion_core import builds, studies
 from aetherion_core.errors import AetherionError
 
 HEAD = """\
@@ -91,6 +92,7 @@ METHODS = {
     "g is not set on every path": in_sample("if self.u:\n    g = 1.0\nself.y = g  # here"),
     "cannot compile this call to np.linalg.eig": in_sample("self.y = np.linalg.eig(self.x)  # here"),
     "cannot compile this call to np.random.normal": in_sample("self.y = np.random.normal()  # here"),
+    "math.gamma. Of math, these compile: acos, .*hypot": in_sample("self.y = math.gamma(self.u)  # here"),
     "cannot compile this call to open": in_sample("open('log.txt')  # here"),
     "comprehension. Write a for loop": in_sample("self.y = sum([v for v in self.x])  # here"),
     "cannot have this statement": in_sample("import os  # here"),
@@ -144,6 +146,17 @@ def test_a_mistake_in_an_imported_module_names_that_file(tmp_path):
         HEAD + "from helpers import shape\n" + in_sample("self.y = shape(self.u)")
     )
     assert "helpers.py:2" in "".join(aetherion("build", "law.py", cwd=tmp_path, expect=1).split())
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
+def test_lazy_imports_are_compiled_like_others(tmp_path):
+    (tmp_path / "helpers.py").write_text("GAIN = 3.0\ndef twice(x):\n    return 2 * x\n")
+    imports = "lazy import helpers\nlazy from helpers import twice, thrice\n"
+    (tmp_path / "good.py").write_text(HEAD + imports + in_sample("self.y = twice(helpers.GAIN)"))
+    assert studies.run(studies.Scenario(str(tmp_path / "good.py"), duration_s=0.1))["y"].iloc[-1] == 6.0
+    assert "cannot import name 'thrice'" in refusal(
+        tmp_path, imports + in_sample("self.y = thrice(1)  # here")
+    )
 
 
 def test_components_that_no_system_holds_are_not_left_out_in_silence(tmp_path):

@@ -216,6 +216,11 @@ class Expressions(ast.NodeTransformer):
                 fault = self.fault(node, "the value is NaN, or too large for a whole number")
                 value = f"{self.bind(guards.countable)}({self.text(node.args[0])}, words__, {fault})"
                 return f"{self.bind(function)}({value})"
+        if getattr(function, "__module__", "") == "math":
+            known = (*vocabulary.PLAIN, *vocabulary.MAY_BE_UNDEFINED, *vocabulary.TO_WHOLE)
+            names = ", ".join(name for name in dir(math) if getattr(math, name) in known)
+            cause = f"cannot compile this call to {ast.unparse(node.func)}. Of math, these compile: {names}."
+            raise self.source.error(node, cause)
         raise self.source.error(
             node,
             f"cannot compile this call to {ast.unparse(node.func)}. Compiled code can call math, your own "

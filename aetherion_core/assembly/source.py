@@ -98,7 +98,7 @@ class Source:
         """The value of an expression that is made of constants, or VARIES."""
         try:
             return self._static(node)
-        except (AttributeError, LookupError, TypeError) as error:
+        except (AttributeError, ImportError, LookupError, TypeError) as error:
             hint = ""
             if self.part and isinstance(node, ast.Attribute) and self.is_self(node.value):
                 hint = suggestion(node.attr, self.part.fields)
@@ -109,9 +109,10 @@ class Source:
             case ast.Constant():
                 return node.value
             case ast.Name(id=name) if name not in self.locals:
-                for scope in (self._outer, self.function.__globals__, vars(builtins)):
-                    if name in scope:
-                        return scope[name]
+                if name in self._outer:
+                    return self._outer[name]
+                if name in self.function.__globals__ or name in vars(builtins):
+                    return eval(name, self.function.__globals__)  # unlike a lookup, this ends a `lazy import`
                 raise self.error(node, f"{name} is not defined.{suggestion(name, self.locals)}")
             case ast.Attribute() if not self.field(node) and not self.method(node)[0]:
                 owner = (
