@@ -166,6 +166,15 @@ def test_every_archive_has_the_licence_and_says_what_it_needs(dist):
         assert says_more == (path.parent.name == "pythonfmu")
 
 
+def test_no_archive_holds_a_path_of_the_machine_that_built_it(dist):
+    for path in dist.rglob("*.fmu"):
+        with zipfile.ZipFile(path) as archive:
+            for name in archive.namelist():
+                content = archive.read(name)
+                assert bytes(PROJECT / "aetherion_core") not in content, (path, name)
+                assert b"site-packages" not in content, (path, name)
+
+
 def test_each_processors_code_is_in_the_folder_that_fmi_gives_it(tmp_path):
     def library_path(target):
         (tmp_path / target.name).write_text(target.name)
