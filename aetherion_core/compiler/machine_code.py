@@ -35,7 +35,7 @@ _C_LIBRARY = re.compile(
 )
 # Nothing reads errno, so a result that nobody uses need not be computed.
 _MATHS_CALL = re.compile(r"^(declare double @[a-z0-9]+\([^)]*\)).*$", re.MULTILINE)
-# Nor does anything read what was raised, which Numba pickles with the path of the source file.
+# Numba pickles what is raised, with its source file's path. `except` asks only that this pointer is not null.
 _RAISED = re.compile(r"store ptr @\.const\.picklebuf\.[\w.]+")
 
 
@@ -112,7 +112,7 @@ def translate(entries: Entries, named_types: Mapping[str, Any]) -> bytes:
     for part in reversed(parts):  # callers first, or the linker would drop what nothing has called yet
         module.link_in(part)
     text = _MATHS_CALL.sub(r"\1 nounwind willreturn memory(none)", str(module))
-    text = _RAISED.sub("store ptr null", text)
+    text = _RAISED.sub("store ptr inttoptr (i64 1 to ptr)", text)
     module = llvm.parse_assembly(text.replace("{ noinline }", "{ alwaysinline }"))  # the C wrappers' calls
     for symbol in sorted(data.keys() & {variable.name for variable in module.global_variables}):
         module.link_in(_data_module(symbol, data[symbol]))
